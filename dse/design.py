@@ -1,0 +1,68 @@
+"""A design is one value for each knob; a label is what a tool said about it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+Value = int | str
+Point = Mapping[str, Value]
+
+RESOURCES = ("BRAM", "DSP", "FF", "LUT")
+"""The resources that every label has and the surrogate predicts. Some labels have URAM too."""
+
+
+class Status(StrEnum):
+    OK = "ok"
+    """Synthesised, whether or not it fits."""
+    TIMEOUT = "timeout"
+    REJECTED = "rejected"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """The outcome of one tool run. An unknown figure is None or absent, never 0."""
+
+    status: Status
+    latency_cycles: int | None = None
+    utilization: Mapping[str, float] = field(default_factory=dict)
+    """Fractions of the part, which may exceed 1."""
+    resources: Mapping[str, int] = field(default_factory=dict)
+    interval_cycles: int | None = None
+    estimated_clock_ns: float | None = None
+    missed_clock: bool = False
+    run_seconds: float | None = None
+    """How long the tool took; for the simulator, how long a tool would have."""
+    out_of_memory: bool = False
+    """Whether the run failed by reaching its memory limit."""
+    reason: str | None = None
+    """Why the run failed, or why a figure is unknown."""
+    simulated: bool = False
+
+    def fits(self, max_util: float) -> bool:
+        """Whether the design was synthesised, has a latency, and keeps every resource within the cap."""
+        timed = self.status is Status.OK and self.latency_cycles is not None
+        return timed and all(share <= max_util for share in self.utilization.values())
+
+    def to_json(self) -> dict[str, Any]:
+        """The label as it stands in a design file, less whatever is unknown or false."""
+        fields = asdict(self) | {"status": self.status.value}
+        return {name: value for name, value in fields.items() if not (value is None or value is False or value == {})}
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    """A point of a space, kept exactly as it was given, with its label if it has one."""
+
+    point: Point
+    label: Label | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"point": dict(self.point), **(self.label.to_json() if self.label else {})}
+
+
+def point_key(point: Point) -> str:
+    """One text for one point, whatever the order of its knobs."""
+    return json.dumps(dict(point), sort_keys=True, separators=(",", ":"))

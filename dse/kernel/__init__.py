@@ -1,0 +1,1 @@
+"""C and C++ kernels: from source text to an immutable model."""

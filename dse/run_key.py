@@ -1,0 +1,26 @@
+"""What decides whether a stored label answers for a new run."""
+
+from dataclasses import dataclass
+
+DEFAULT_TIMEOUT_SECONDS = 3600.0
+
+
+@dataclass(frozen=True, slots=True)
+class ToolId:
+    name: str
+    """`vitis`, `merlin`, `sim` or `command`. Imported labels carry the name of the tool that made them."""
+    version: str | None = None
+    settings: str = ""
+    """Whatever else changes the tool's answers, as text: its command, extra Tcl, the simulator's revision."""
+
+    @property
+    def simulated(self) -> bool:
+        return self.name == "sim"
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """The limits on one run. A run that hit one is repeated once that limit has been raised."""
+
+    timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS
+    memory_gb: float | None = None

@@ -1,0 +1,1 @@
+"""The Parquet database of labels, and the importers that fill it."""

@@ -1,0 +1,46 @@
+"""Fixtures for the data that lives outside the repository. A test that needs some skips where it is absent."""
+
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the reference data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def hlsyn_archive(shared):
+    return shared / "data" / "HLSyn_data.tar.gz"
+
+
+@pytest.fixture(scope="session")
+def hlsyn(hlsyn_archive, tmp_path_factory):
+    """HLSyn unpacked: a folder with `sources` and `designs`."""
+    folder = tmp_path_factory.mktemp("hlsyn")
+    with tarfile.open(hlsyn_archive) as archive:
+        archive.extractall(folder, [m for m in archive if "/graphs" not in m.name], filter="data")
+    return folder / "data"
+
+
+def _clone(variable, repository):
+    if variable not in os.environ:
+        pytest.skip(f"needs {variable} set to a clone of {repository}")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def gnwsis():
+    return _clone("HLSDSE_GNWSIS", "aferikoglou/GNWSIS")
+
+
+@pytest.fixture(scope="session")
+def gnn_dse():
+    return _clone("HLSDSE_GNN_DSE", "UCLA-VAST/GNN-DSE")
