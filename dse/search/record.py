@@ -1,0 +1,117 @@
+"""The record of one search, `run.json`: all that a report, or writing a design out as source, needs."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from dse.design import Value
+from dse.errors import InputError
+from dse.kernel.parse import parse_kernel
+from dse.kernel.sources import Sources
+from dse.run_key import ToolId
+from dse.search.objective import Objective
+from dse.search.runs import Run, Stop
+from dse.search.settings import SearchSettings, StopRule
+from dse.space import Space, build_space
+from dse.target import Flow, Target
+
+RECORD_NAME = "run.json"
+FORMAT_VERSION = 1
+
+
+class SpaceFile(BaseModel):
+    """The file that `--space` named, as it was saved."""
+
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    name: str
+    content: bytes
+
+
+class SearchRecord(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    format_version: int = FORMAT_VERSION
+    sources: Sources
+    flow: Flow
+    space_file: SpaceFile | None = None
+    space_size: int
+    candidates: int | None = None
+    """How many designs the search was kept to, by `--candidates` or by replay."""
+    knobs: dict[str, tuple[Value, ...]]
+    target: Target
+    tool: ToolId
+    replayed: bool = False
+    """Whether the labels were recorded earlier, and only looked up."""
+    model: str
+    """The surrogate's file name, or `bundled`."""
+    model_simulated: bool = False
+    """Whether the surrogate was trained on simulated labels."""
+    objective: Objective
+    settings: SearchSettings
+    stop_rule: StopRule
+    stop: Stop | None = None
+    """None while the search runs, and so also if it was killed."""
+    seconds: float = 0.0
+    runs: tuple[Run, ...] = ()
+    """Stored labels first, then the tool runs in the order in which they finished."""
+    baseline: int | None = None
+    """An index into `runs`, as are `best` and `front`."""
+    best: int | None = None
+    front: tuple[int, ...] = ()
+    """Fastest first."""
+
+    @model_validator(mode="after")
+    def _check_indices(self) -> "SearchRecord":
+        for index in (self.baseline, self.best, *self.front):
+            if index is not None and not 0 <= index < len(self.runs):
+                raise ValueError(f"there is no run {index}")
+        return self
+
+    @property
+    def simulated(self) -> bool:
+        return self.tool.simulated or any(run.label.simulated for run in self.runs)
+
+    @property
+    def tool_runs(self) -> int:
+        return sum(run.charged for run in self.runs)
+
+    def build_space(self) -> Space:
+        """The space that was searched, from the record alone, to apply a design's pragmas again."""
+        kernel = parse_kernel(self.sources)
+        if self.space_file is None:
+            return build_space(kernel, self.flow)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"space{Path(self.space_file.name).suffix}")
+            path.write_bytes(self.space_file.content)
+            return build_space(kernel, self.flow, path)
+
+
+def write_record(record: SearchRecord, folder: Path) -> None:
+    """Replace the folder's record in one step, so that a kill leaves the old one or the new one."""
+    partial = folder / f".{RECORD_NAME}.partial"
+    partial.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    partial.replace(folder / RECORD_NAME)
+
+
+def read_record(path: Path) -> SearchRecord:
+    """Read a run folder, or the `run.json` in one."""
+    file = path / RECORD_NAME if path.is_dir() else path
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        version = json.loads(text)["format_version"]
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}; give a folder that `dse explore` wrote") from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(f"{file}: not the record of a search; give a folder that `dse explore` wrote") from error
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{file}: format version {version} is newer than {FORMAT_VERSION}; upgrade hlsdse to read it")
+    try:
+        return SearchRecord.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"{file}: damaged at {'.'.join(map(str, first['loc'])) or 'its end'}: {first['msg']}"
+        ) from error

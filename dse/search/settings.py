@@ -1,0 +1,52 @@
+"""The choices that shape a search. The command line imports this module, so it loads nothing heavy."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Goal(StrEnum):
+    LATENCY = "latency"
+    """The fewest cycles under a cap on each resource."""
+    AREA = "area"
+    """The least area under a bound on cycles."""
+    PARETO = "pareto"
+    """The whole trade-off between the two."""
+
+
+class Metric(StrEnum):
+    LATENCY = "latency"
+    INTERVAL = "interval"
+    """Cycles between the starts of two calls, which is what limits a dataflow kernel's throughput."""
+
+
+class Procedure(StrEnum):
+    ADAPTIVE = "adaptive"
+    """Adapt after every result."""
+    ONE_SHOT = "one-shot"
+    """Adapt once to the first designs, rank, and check the top ones."""
+
+
+class FirstDesigns(StrEnum):
+    INFORMATIVE = "informative"
+    RANDOM = "random"
+
+
+@dataclass(frozen=True, slots=True)
+class SearchSettings:
+    procedure: Procedure = Procedure.ADAPTIVE
+    first_designs: FirstDesigns = FirstDesigns.INFORMATIVE
+    first_runs: int | None = None
+    """K, the labels to gather before the first band. None leaves it to the procedure."""
+    max_resource: int = 27
+    """HPEE's R: the most rounds of refinement that one arm gets."""
+    eta: int = 3
+    seed: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class StopRule:
+    budget: int = 60
+    """Tool runs. Stored labels cost none."""
+    seconds: float | None = None
+    min_gain: float | None = None
+    """Stop once no design is expected to improve on the best by this fraction."""
