@@ -1,0 +1,79 @@
+"""The process that owns one Ray node. When its standard input closes, the node and its folders are gone.
+
+It is run as a script by `cluster.nodes`, with the node's description as JSON. It adopts every orphan below it, so
+nothing escapes: not Ray's agents, which outlive a killed driver, nor a tool that made a session of its own.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import shutil
+import signal
+import sys
+import time
+import traceback
+from typing import Any
+
+import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def start_ray(params: dict[str, Any]) -> dict[str, Any]:
+    """Start Ray's processes, less those that only the dashboard needs, and say where the node can be reached."""
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    class LeanNode(Node):
+        def start_api_server(self, *, include_dashboard: bool | None, **options: Any) -> None:
+            # Without the dashboard, this process would exist only to report usage.
+            if include_dashboard:
+                super().start_api_server(include_dashboard=True, **options)
+
+    head = "gcs_address" not in params
+    node = LeanNode(RayParams(**params), head=head, shutdown_at_exit=False, spawn_reaper=False)
+    return {"address": node.gcs_address, "node_id": node.node_id}
+
+
+def start_in_child(params: dict[str, Any]) -> None:
+    """Import Ray in a child that then exits, so that the keeper itself stays small."""
+    if os.fork():
+        return
+    try:
+        with os.fdopen(os.dup(1), "w") as answer:
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.dup2(2, 1)
+            print(json.dumps(start_ray(params)), file=answer)
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
+def end_descendants() -> None:
+    while descendants := psutil.Process().children(recursive=True):
+        for process in descendants:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        time.sleep(0.02)
+
+
+def main() -> None:
+    description = json.loads(sys.argv[1])
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        start_in_child(description["params"])
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The kernel then reaps whatever is adopted.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        os.dup2(2, 1)
+        sys.stdin.read()
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        end_descendants()
+        for folder in description["folders"]:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()
