@@ -1,0 +1,151 @@
+"""Design files: a JSON list of designs, or CSV with one column for each knob."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dse import design_csv
+from dse.design import RESOURCES, Design, Label, Point, Status, Value
+from dse.errors import InputError
+from dse.user_text import parse_json, parse_number, read_text, shown, whole, write_text
+
+MAX_FILE_BYTES = 1 << 30
+_LARGEST_FIGURE = 2**63 - 1
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def read_designs(path: Path) -> list[Design]:
+    """The designs of a JSON or CSV file, each point as it is written."""
+    designs = []
+    for place, entry in _entries(Path(path)):
+        try:
+            designs.append(design_from_json(entry))
+        except InputError as error:
+            raise InputError(f"{path}{place}: {error}") from None
+    return designs
+
+
+def write_designs(path: Path, designs: Sequence[Design]) -> None:
+    """Write designs as CSV if the name ends in `.csv`, or else as JSON with one design to a line."""
+    write_entries(path, [design.to_json() for design in designs])
+
+
+def write_entries(path: Path, entries: Sequence[Mapping[str, Any]]) -> None:
+    """As `write_designs`, for designs in their JSON form, which may have the fields of `design_csv.EXTRAS` too."""
+    path = Path(path)
+    if path.suffix.lower() == ".csv":
+        write_text(path, design_csv.format_table(entries))
+    else:
+        write_text(path, "[" + ",".join(f"\n{json.dumps(entry, allow_nan=False)}" for entry in entries) + "\n]\n")
+
+
+def design_from_json(value: Any) -> Design:
+    """One design. It has a label if it has a status or a latency."""
+    if not isinstance(value, dict):
+        raise InputError(f'a design is an object such as {{"point": {{...}}}}, not {shown(value)}')
+    fields = value if len(value) == 1 and "point" in value else _fields(value)
+    if not isinstance(fields.get("point"), dict):
+        raise InputError('the design has no "point"; write it as {"point": {"KNOB": VALUE, ...}}')
+    labelled = "status" in fields or "latency_cycles" in fields
+    return Design(_point(fields["point"]), _label(fields) if labelled else None)
+
+
+def label_from_json(value: Any) -> Label:
+    """The label of a design in its JSON form. With a latency and no status, it is `ok`."""
+    if not isinstance(value, dict):
+        raise InputError(f'a label is an object such as {{"status": "ok", ...}}, not {shown(value)}')
+    return _label(_fields(value))
+
+
+def _entries(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each design in its JSON form, with its place in the file for messages."""
+    text = read_text(path, MAX_FILE_BYTES)
+    start = text.lstrip()[:1]
+    if not start:
+        raise InputError(f"{path}: the file is empty; it should hold a JSON list of designs, or CSV")
+    if start not in "[{" and path.suffix.lower() != ".json":
+        return ((f":{line}", entry) for line, entry in design_csv.parse_table(text, path))
+    value = parse_json(text, path)
+    entries = value if isinstance(value, list) else [value]
+    return ((f": design {number}", entry) for number, entry in enumerate(entries, 1))
+
+
+def _fields(value: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.strip().lower(): field for name, field in value.items() if field is not None and field != ""}
+
+
+def _point(written: dict[str, Any]) -> Point:
+    if set(map(type, written.values())) <= {int, str}:
+        return written
+    return {name: _knob_value(name, value) for name, value in written.items() if value is not None}
+
+
+def _knob_value(name: str, value: Any) -> Value:
+    tidy = whole(value) if isinstance(value, float) else value
+    if isinstance(tidy, bool) or not isinstance(tidy, int | str):
+        raise InputError(f"knob {name} is {shown(value)}, but a knob's value is a whole number or a text")
+    return tidy
+
+
+def _label(fields: Mapping[str, Any]) -> Label:
+    utilization, resources = _by_resource(fields, "utilization"), _by_resource(fields, "resources")
+    return Label(
+        status=_status(fields),
+        latency_cycles=_count(fields, "latency_cycles"),
+        utilization={name: share for name in utilization if (share := _amount(utilization, name)) is not None},
+        resources={name: count for name in resources if (count := _count(resources, name)) is not None},
+        interval_cycles=_count(fields, "interval_cycles"),
+        estimated_clock_ns=_amount(fields, "estimated_clock_ns"),
+        missed_clock=_flag(fields, "missed_clock"),
+        run_seconds=_amount(fields, "run_seconds"),
+        out_of_memory=_flag(fields, "out_of_memory"),
+        reason=str(fields["reason"]) if "reason" in fields else None,
+        simulated=_flag(fields, "simulated"),
+    )
+
+
+def _status(fields: Mapping[str, Any]) -> Status:
+    written = fields.get("status", Status.OK if "latency_cycles" in fields else None)
+    try:
+        return Status(str(written).strip().lower())
+    except ValueError:
+        problem = "the status is missing" if written is None else f"the status is {shown(written)}"
+        raise InputError(f"{problem}; it should be one of {', '.join(Status)}") from None
+
+
+def _by_resource(fields: Mapping[str, Any], name: str) -> dict[str, Any]:
+    figures = fields.get(name, {})
+    if not isinstance(figures, dict):
+        raise InputError(f"{name} is {shown(figures)}; it should be an object with the keys {', '.join(RESOURCES)}")
+    return {resource.strip().upper(): figure for resource, figure in figures.items()}
+
+
+def _number(fields: Mapping[str, Any], name: str) -> int | float | None:
+    written = fields.get(name)
+    if written is None or written == "" or (isinstance(written, float) and math.isnan(written)):
+        return None
+    number = parse_number(written) if isinstance(written, str) else written
+    if isinstance(number, bool) or not isinstance(number, int | float) or not 0 <= number <= _LARGEST_FIGURE:
+        raise InputError(f"{name} is {shown(written)}; it should be a plain number, 0 or more, or null if unknown")
+    return number
+
+
+def _amount(fields: Mapping[str, Any], name: str) -> float | None:
+    number = _number(fields, name)
+    return None if number is None else float(number)
+
+
+def _count(fields: Mapping[str, Any], name: str) -> int | None:
+    number = _number(fields, name)
+    if number is not None and number != int(number):
+        raise InputError(f"{name} is {number}; it should be a whole number")
+    return None if number is None else int(number)
+
+
+def _flag(fields: Mapping[str, Any], name: str) -> bool:
+    truth = _TRUTHS.get(str(fields.get(name, False)).strip().lower())
+    if truth is None:
+        raise InputError(f"{name} is {shown(fields[name])}; it should be true or false")
+    return truth

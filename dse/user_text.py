@@ -1,0 +1,82 @@
+"""Text files as people save them: any common encoding and line ending, and numbers in several spellings."""
+
+import codecs
+import errno
+import json
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from dse.errors import InputError, SetupError
+
+_NUMBER = re.compile(r"[+-]?([0-9]{1,30}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+_SHOWN_CHARACTERS = 60
+_SHOWN_NAMES = 12
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """A file's text, from UTF-8, UTF-16 with a BOM, or else Windows-1252."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(content) > max_bytes:
+        raise InputError(f"{path}: larger than the limit of {max_bytes >> 20} MiB")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace")
+    if b"\0" in content:
+        raise InputError(f"{path}: not a text file; save it as UTF-8 text")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a file in UTF-8, making its folder if need be."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="")
+    except OSError as error:
+        kind = SetupError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
+        raise kind(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def parse_json(text: str, path: Path) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg} at column {error.colno}") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path}: its JSON is nested too deeply, or holds too long a number") from None
+
+
+def parse_number(text: str) -> int | float | None:
+    """The number that a text spells, an int if it is whole; None if it spells none."""
+    text = text.strip()
+    if not _NUMBER.fullmatch(text):
+        return None
+    return int(text) if text.lstrip("+-").isdigit() else whole(float(text))
+
+
+def whole(number: float) -> int | float:
+    """4 for 4.0, and any other number as it is."""
+    return int(number) if number.is_integer() else number
+
+
+def shown(value: object) -> str:
+    """A value for a message, cut short if it is long."""
+    text = repr(value)
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, and the others."""
+    names = list(known)
+    close = get_close_matches(name[:200], names, n=1)
+    more = f" and {len(names) - _SHOWN_NAMES} more" if len(names) > _SHOWN_NAMES else ""
+    guess = f"did you mean {close[0]!r}? " if close else ""
+    return f"{guess}Known: {', '.join(names[:_SHOWN_NAMES])}{more}"
