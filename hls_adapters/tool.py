@@ -3,18 +3,22 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dse.design import Label, Point
 from dse.run_key import Limits, ToolId
-from dse.space import Space
 from dse.target import Target
+from hls_adapters.job_folder import write_kernel
+
+if TYPE_CHECKING:
+    from dse.space import Space
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     """One tool run. It holds the kernel's sources, so it can travel to a node that shares no disk."""
 
-    space: Space
+    space: "Space"
     point: Point
     target: Target
     limits: Limits
@@ -23,9 +27,18 @@ class Job:
 class Tool(ABC):
     """A way to label designs. An instance is a small value that is sent to the actors."""
 
+    @property
+    def resource(self) -> str | None:
+        """The name of the custom resource that marks the nodes which have this tool. None if any node will do."""
+        return None
+
     @abstractmethod
     def identify(self) -> ToolId:
         """Name the tool as this machine has it. Raises SetupError if it is missing."""
+
+    def prepare(self, job: Job, folder: Path) -> None:
+        """Write the job's files and run nothing, which needs no installed tool: the dry run."""
+        write_kernel(job.space.apply(job.point), job.point, folder)
 
     @abstractmethod
     def run(self, job: Job, folder: Path) -> Label:

@@ -1,0 +1,102 @@
+"""Any other HLS tool, plugged in as a command that prints a label."""
+
+import json
+import os
+import shlex
+import shutil
+import socket
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dse.design import Label
+from dse.design_files import label_from_json
+from dse.errors import InputError, SetupError
+from dse.run_key import ToolId
+from hls_adapters.faults import check_disk, unfinished
+from hls_adapters.job_folder import LOG, REPEAT, write_script
+from hls_adapters.output import last_line, quote
+from hls_adapters.process import run_process
+from hls_adapters.tool import Job, Tool
+
+OUTPUT = "output.log"
+"""The command's standard output. Its errors go to the usual log."""
+
+_SCRIPT_SUFFIXES = {".bash", ".js", ".pl", ".py", ".rb", ".sh", ".tcl"}
+
+
+@dataclass(frozen=True, slots=True)
+class CommandTool(Tool):
+    typed: tuple[str, ...]
+    """The command as the user gave it, which is part of each result's key."""
+    argv: tuple[str, ...]
+    """The same with its scripts named absolutely, since it runs in another folder."""
+
+    @classmethod
+    def parse(cls, command: str) -> "CommandTool":
+        """Split a command like a shell line, and find its program and scripts from the current folder."""
+        try:
+            words = shlex.split(command)
+        except ValueError as error:
+            raise InputError(f"--command {command!r} cannot be split into words: {str(error).lower()}") from error
+        if not words:
+            raise InputError("--command is empty; give the program that labels a design, as in 'python tool.py'")
+        argv = [str(Path(word).absolute()) if _is_local(word, index) else word for index, word in enumerate(words)]
+        return cls(tuple(words), tuple(argv))
+
+    def identify(self) -> ToolId:
+        host = socket.gethostname()
+        if shutil.which(self.argv[0]) is None:
+            problem = "is not executable" if Path(self.argv[0]).exists() else "was not found"
+            hint = f"; write ./{self.argv[0]}" if os.sep not in self.argv[0] and Path(self.argv[0]).exists() else ""
+            raise SetupError(f"the program of --command, {self.typed[0]}, {problem} on {host}{hint}")
+        for word, found in zip(self.typed, self.argv, strict=True):
+            if found != word and not Path(found).exists():
+                raise SetupError(f"--command needs {found}, which {host} does not have; copy it to every node")
+        return ToolId("command", settings=shlex.join(self.typed))
+
+    def prepare(self, job: Job, folder: Path) -> None:
+        Tool.prepare(self, job, folder)
+        write_script(folder / REPEAT, [self.argv])
+
+    def run(self, job: Job, folder: Path) -> Label:
+        self.identify()
+        self.prepare(job, folder)
+        outcome = run_process(self.argv, folder, job.limits, log=folder / OUTPUT, error_log=folder / LOG)
+        line = last_line(folder / OUTPUT)
+        answer = _as_object(line)
+        if answer is not None and answer.get("status") == "setup_error":
+            raise SetupError(f"the command reports a fault of the set-up: {quote(str(answer.get('reason', line)))}")
+        if not outcome.succeeded:
+            problem = quote(last_line(folder / LOG) or line)
+        elif answer is None:
+            problem = f"its last line is not a JSON object: {quote(line)}" if line else "it printed nothing"
+        else:
+            try:
+                return _completed(label_from_json(answer), job, outcome.seconds)
+            except InputError as error:
+                problem = f"its last line is not a label: {quote(str(error))}"
+        check_disk(folder, folder / LOG, folder / OUTPUT)
+        return unfinished("the command", outcome, job.limits, problem)
+
+
+def _is_local(word: str, index: int) -> bool:
+    """Whether a word names a program or script by a relative path. Other files are the job's own."""
+    if index == 0:
+        return os.sep in word
+    return Path(word).suffix in _SCRIPT_SUFFIXES and os.access(word, os.R_OK)
+
+
+def _as_object(line: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _completed(label: Label, job: Job, seconds: float) -> Label:
+    """A label with what the command need not work out: its run time, and whether the clock was missed."""
+    too_slow = label.estimated_clock_ns is not None and label.estimated_clock_ns > job.target.clock_ns
+    run_seconds = seconds if label.run_seconds is None else label.run_seconds
+    return replace(label, run_seconds=run_seconds, missed_clock=label.missed_clock or too_slow)

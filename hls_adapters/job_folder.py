@@ -1,0 +1,82 @@
+"""The files of one run: what is written before it, and what is worth keeping after it fails."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from dse.design import Point
+from dse.errors import SetupError
+from dse.kernel.sources import Sources
+from hls_adapters.output import tail
+
+POINT = "point.json"
+LOG = "tool.log"
+REPEAT = "repeat.sh"
+VITIS_PROJECT = "hls_project"
+MERLIN_PROJECT = ".merlin_prj"
+
+MAX_EVIDENCE_BYTES = 32 << 20
+_BULK = {VITIS_PROJECT, MERLIN_PROJECT, ".Xil"}
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Make a folder, and report a failure to write in it, such as a full disk, as a fault of the set-up."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise SetupError(f"cannot write {error.filename or folder}: {error.strerror}") from error
+
+
+def write_kernel(sources: Sources, point: Point, folder: Path) -> None:
+    """Write a kernel that has its pragmas applied, and the point that they came from."""
+    with writing(folder):
+        sources.write_to(folder)
+        (folder / POINT).write_text(json.dumps(dict(point), indent=2) + "\n")
+
+
+def write_script(path: Path, commands: Sequence[Sequence[str]], settings: Path | None = None) -> None:
+    """Write a shell script that runs commands in its own folder until one fails, after the tool's settings."""
+    lines = ["#!/usr/bin/env bash", 'cd "$(dirname "$0")" || exit']
+    if settings:
+        lines.append(shlex.join(["source", str(settings)]))
+    lines.append(" &&\n".join(map(shlex.join, commands)))
+    with writing(path.parent):
+        path.write_bytes(os.fsencode("\n".join(lines) + "\n"))
+        path.chmod(0o755)
+
+
+def evidence(folder: Path) -> dict[str, bytes]:
+    """What a failed run leaves to look into and to repeat it, as a value that can leave the node.
+
+    That is the job's files and the end of each log, smallest first up to a limit, without the tool's bulky project.
+    """
+    files: dict[str, bytes] = {}
+    room = MAX_EVIDENCE_BYTES
+    for path in sorted(_plain_files(folder), key=lambda path: (path.name != LOG, path.stat().st_size)):
+        is_log = path.suffix == ".log"
+        if room > 0 and (is_log or path.stat().st_size <= room):
+            content = tail(path) if is_log else path.read_bytes()
+            files[path.relative_to(folder).as_posix()] = content
+            room -= len(content)
+    return files
+
+
+def keep(files: Mapping[str, bytes], folder: Path) -> None:
+    """Write the evidence of a failed run where the user can find it."""
+    with writing(folder):
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        if REPEAT in files:
+            (folder / REPEAT).chmod(0o755)
+
+
+def _plain_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = set(folders) - _BULK
+        yield from (path for name in names if (path := Path(parent, name)).is_file() and not path.is_symlink())

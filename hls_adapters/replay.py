@@ -1,0 +1,47 @@
+"""Recorded labels standing in for a tool, so that a search can be judged on real results in seconds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from dse.design import Design, Label, Point, Status, point_key
+from dse.errors import InputError
+from dse.run_key import ToolId
+from hls_adapters.tool import Job, Tool
+
+
+class ReplayTool(Tool):
+    """Answers for the recorded designs and no others. Its answers are old labels, so they are not stored again."""
+
+    def __init__(self, designs: Iterable[Design]) -> None:
+        self._recorded: dict[str, tuple[Point, Label]] = {}
+        for design in designs:
+            key = point_key(design.point)
+            # Of several runs of one design, the first that was synthesised counts.
+            if design.label and (key not in self._recorded or self._recorded[key][1].status is not Status.OK):
+                self._recorded[key] = design.point, design.label
+        if not self._recorded:
+            raise InputError(
+                "--tool replay needs recorded labels, and the database has none for this kernel and target; "
+                "add some with `dse import`, and see `dse db list`"
+            )
+
+    @property
+    def points(self) -> list[Point]:
+        """The designs that a search must keep to, with their labels hidden."""
+        return [point for point, _ in self._recorded.values()]
+
+    def identify(self) -> ToolId:
+        return ToolId("replay")
+
+    def run(self, job: Job, folder: Path) -> Label:
+        if recorded := self._recorded.get(point_key(job.point)):
+            return recorded[1]
+        default = dict(job.space.default)
+        wanted = default | dict(job.point)
+        for point, label in self._recorded.values():
+            if default | dict(point) == wanted:
+                return label
+        raise InputError(
+            f"--tool replay has no recorded label for {point_key(job.point)}; "
+            "`dse db export` writes the designs that it has"
+        )
