@@ -1,0 +1,228 @@
+"""The database of labels: a folder or bucket of Parquet files, with the source of each kernel."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dse.design import Design
+from dse.errors import InputError, SetupError
+from dse.kernel.sources import Sources
+from dse.target import Flow, Target
+from storage import rows
+from storage.filters import Filters, where
+from storage.kernel_files import KernelFiles
+from storage.label_files import LABELS, LabelFiles
+from storage.records import Context, LabelSet, Record
+from storage.store import open_store
+from storage.version import FORMAT_VERSION, refuse_newer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_FILE = "_format.json"
+EVERYTHING = Filters()
+
+
+class Database:
+    """Opening creates nothing: a database that is not there reads as empty, and comes to be with its first write.
+
+    Any number of processes may use one at a time. A damaged file is named once through `warn`, and passed over.
+    """
+
+    def __init__(self, location: str | os.PathLike[str], warn: Callable[[str], None] | None = None) -> None:
+        self._store = open_store(os.fspath(location))
+        self._warn = warn or logging.getLogger(__name__).warning
+        self._kernels = KernelFiles(self._store, self._report_damage)
+        self._label_files: dict[str, LabelFiles] = {}
+        self._row_names: dict[str, str] = {}
+        self.location = self._store.location
+        self.damaged: list[str] = []
+        """The damaged files met so far."""
+        self._stamped = self._check_format()
+
+    @property
+    def exists(self) -> bool:
+        return self._stamped or bool(self._store.names(LABELS) and self._kernels.names())
+
+    def add_kernel(self, name: str, sources: Sources) -> None:
+        """Keep a kernel's sources, and give this name to the records of it that are added from now on."""
+        if not self._stamped:
+            self._store.write(FORMAT_FILE, json.dumps({"format": FORMAT_VERSION}).encode() + b"\n")
+            self._stamped = True
+        name = rows.storable(name)
+        self._kernels.add(name, sources)
+        self._row_names[sources.digest] = name
+
+    def add(self, record: Record) -> None:
+        """Store one result of a kernel that has been added. On return it survives a kill or a power cut."""
+        digest = record.context.kernel_digest
+        self._append(digest, rows.to_table(self._row_name(digest), [record]))
+
+    def add_new(self, records: Sequence[Record]) -> int:
+        """Store those records whose ids are not there yet, one file for each kernel. Returns how many."""
+        by_kernel: dict[str, list[Record]] = {}
+        for record in records:
+            by_kernel.setdefault(record.context.kernel_digest, []).append(record)
+        return sum(self._append_new(d, rows.to_table(self._row_name(d), some)) for d, some in by_kernel.items())
+
+    def merge(self, other: "Database") -> int:
+        """Take in the kernels and records of another database. Returns how many records were new."""
+        added = 0
+        for digest, names in other.kernels().items():
+            if sources := other._usable_sources(digest, names[0]):
+                for name in names:
+                    self.add_kernel(name, sources)
+                added += self._append_new(digest, other._files(digest).read())
+        return added
+
+    def compact(self) -> tuple[int, int]:
+        """Merge each kernel's files into one. Returns the number of files before and after."""
+        before = after = 0
+        for digest in self.kernels():
+            files = self._files(digest)
+            before += len(files.names())
+            files.compact()
+            after += len(files.names())
+        return before, after
+
+    def kernels(self, filters: Filters = EVERYTHING) -> dict[str, list[str]]:
+        """The names of each kernel, by digest, in order of name."""
+        known = {digest: [digest] for digest in self._store.names(LABELS)} | self._kernels.names()
+        in_order = sorted(known.items(), key=lambda kernel: kernel[1])
+        return {digest: names for digest, names in in_order if filters.keeps_kernel(digest, names)}
+
+    def sources(self, digest: str) -> Sources:
+        sources = self._kernels.sources(digest)
+        if sources is None:
+            raise InputError(f"{self.location} has no sources for kernel {digest}. Import or label it again.")
+        return sources
+
+    def records(self, context: Context) -> list[Record]:
+        """The runs made in exactly this context, oldest first, less failures that were since run again."""
+        table = self._files(context.kernel_digest).read()
+        for column, value in zip(rows.CONTEXT_COLUMNS, rows.context_values(context), strict=True):
+            table = where(table, column, value)
+        return rows.to_records(context, rows.without_superseded(table))
+
+    def recorded(self, kernel_digest: str, flow: Flow, target: Target) -> tuple[Target, list[Design]]:
+        """A kernel's real labels for a target, with the tool version filled in. Raises InputError if it has none."""
+        real = self._table(kernel_digest, Filters(flow=flow, simulated=False))
+        table = Filters(part=target.part, clock_ns=target.clock_ns).apply(real)
+        version = target.tool_version or max(pc.unique(table["tool_version"]).to_pylist(), key=_age, default=None)
+        table = where(table, "tool_version", version)
+        if not len(table):
+            raise InputError(self._nothing_recorded(real, flow, target))
+        return rows.context_of(table).target, rows.to_designs(table)
+
+    def label_sets(
+        self,
+        flow: Flow,
+        only: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        tool_versions: Sequence[str] = (),
+        simulated: bool | None = False,
+    ) -> Iterator[LabelSet]:
+        """One set for each kernel and context: real labels, or simulated ones if asked for, or for None both."""
+        filters = Filters(only, exclude, flow, tool_versions=tool_versions, simulated=simulated)
+        for table in self.tables(filters):
+            sources = self._usable_sources(table["kernel_digest"][0].as_py(), table["kernel"][0].as_py())
+            if sources is None:
+                continue
+            for group in rows.groups(table, [*rows.CONTEXT_COLUMNS, "simulated"]):
+                name, is_simulated = group["kernel"][0].as_py(), group["simulated"][0].as_py()
+                yield LabelSet(name, sources, rows.context_of(group), rows.to_designs(group), is_simulated)
+
+    def tables(self, filters: Filters = EVERYTHING) -> Iterator[pa.Table]:
+        """The selected rows, one kernel at a time, so that memory does not grow with the database."""
+        return (table for digest in self.kernels(filters) if len(table := self._table(digest, filters)))
+
+    def to_pandas(self, filters: Filters = EVERYTHING, **fields: Any) -> "pd.DataFrame":
+        """The selected rows, each `point` as a dict. The fields of `Filters` may be given as keywords."""
+        import pandas as pd
+
+        table = pa.concat_tables([rows.SCHEMA.empty_table(), *self.tables(replace(filters, **fields))])
+        frame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+        return frame.assign(point=[json.loads(point) for point in table["point"].to_pylist()])
+
+    def _table(self, digest: str, filters: Filters) -> pa.Table:
+        return rows.without_superseded(filters.apply(self._files(digest).read()))
+
+    def _append(self, digest: str, table: pa.Table) -> None:
+        files = self._files(digest)
+        files.append(table)
+        # The rows are safe by now. A merge that finds no room is tried again with the next result.
+        with suppress(SetupError):
+            files.merge_small()
+
+    def _append_new(self, digest: str, table: pa.Table) -> int:
+        new = rows.without_ids(table, self._files(digest).read()["id"].combine_chunks())
+        if len(new):
+            self._append(digest, new)
+        return len(new)
+
+    def _files(self, digest: str) -> LabelFiles:
+        if digest not in self._label_files:
+            self._label_files[digest] = LabelFiles(self._store, digest, self._report_damage)
+        return self._label_files[digest]
+
+    def _row_name(self, digest: str) -> str:
+        if digest not in self._row_names:
+            names = self._kernels.names()
+            if digest not in names:
+                raise ValueError(f"kernel {digest} is not in the database: call add_kernel first")
+            self._row_names[digest] = names[digest][0]
+        return self._row_names[digest]
+
+    def _usable_sources(self, digest: str, name: str) -> Sources | None:
+        sources = self._kernels.sources(digest)
+        if sources is None:
+            self._warn(f"kernel {name} is left out: {self.location} lacks its sources. Import or label it again.")
+        return sources
+
+    def _check_format(self) -> bool:
+        """Whether the database states its format. If not, the next write does, and each file has its own say."""
+        content = self._store.read(FORMAT_FILE)
+        if content is None:
+            return False
+        try:
+            refuse_newer(json.loads(content)["format"], self.location)
+        except (ValueError, KeyError, TypeError) as error:
+            self._report_damage(FORMAT_FILE, str(error))
+            return False
+        return True
+
+    def _report_damage(self, path: str, cause: str) -> None:
+        file = self._store.describe(path)
+        if file not in self.damaged:
+            self.damaged.append(file)
+            self._warn(f"{file} is damaged and was passed over ({cause.strip()}). Restore it, or move it away.")
+
+    def _nothing_recorded(self, real: pa.Table, flow: Flow, target: Target) -> str:
+        if not len(real):
+            return (
+                f"{self.location} has no real {flow} labels of this kernel. Add some with `dse import` or `dse label`. "
+                "A kernel is known by the names and content of its files, its top function and its flags."
+            )
+        held = (rows.context_of(group).target for group in rows.groups(real, ["part", "clock_ns", "tool_version"]))
+        return (
+            f"{self.location} has no labels of this kernel for {_as_options(target)}. "
+            f"It has some for: {'; '.join(sorted(map(_as_options, held)))}."
+        )
+
+
+def _age(version: str | None) -> list[int]:
+    """Orders tool versions, oldest first."""
+    return [int(number) for number in re.findall(r"\d+", version or "")]
+
+
+def _as_options(target: Target) -> str:
+    version = f" --tool-version {target.tool_version}" if target.tool_version else ""
+    return f"--part {target.part} --clock {target.clock_ns:g}{version}"

@@ -1,0 +1,83 @@
+"""The sources and names of the kernels in a database."""
+
+import json
+from collections.abc import Callable
+from urllib.parse import quote, unquote
+
+from dse.errors import InputError
+from dse.kernel.sources import Sources
+from storage.store import Store
+from storage.version import FORMAT_VERSION, refuse_newer
+
+KERNELS = "_kernels"
+NAMES = "_names"
+LONGEST_NAME = 200
+"""Bytes of a name as it is escaped in a file's name."""
+
+
+class KernelFiles:
+    """A kernel is its digest. Each of its names is an empty file, so that writers never edit a shared list."""
+
+    def __init__(self, store: Store, report_damage: Callable[[str, str], None]) -> None:
+        self._store = store
+        self._report_damage = report_damage
+
+    def add(self, name: str, sources: Sources) -> None:
+        """Store what is missing, and mend sources that are damaged."""
+        escaped = quote(name, safe="")
+        if not 0 < len(escaped) <= LONGEST_NAME:
+            raise InputError(f"{name!r} cannot name a kernel: a name has 1 to {LONGEST_NAME} plain characters.")
+        digest = sources.digest
+        if self.sources(digest) is None:
+            self._store.write(f"{KERNELS}/{digest}.json", _encode(sources))
+        if self._store.read(f"{NAMES}/{digest}.{escaped}") is None:
+            self._store.write(f"{NAMES}/{digest}.{escaped}", b"")
+
+    def names(self) -> dict[str, list[str]]:
+        """The names of each digest, sorted."""
+        names: dict[str, list[str]] = {}
+        for entry in self._store.names(NAMES):
+            digest, _, name = entry.partition(".")
+            names.setdefault(digest, []).append(unquote(name))
+        return names
+
+    def sources(self, digest: str) -> Sources | None:
+        """None if they are absent or damaged."""
+        path = f"{KERNELS}/{digest}.json"
+        content = self._store.read(path)
+        if content is None:
+            return None
+        try:
+            return _decode(content, digest, self._store.describe(path))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            self._report_damage(path, str(error))
+            return None
+
+
+def _encode(sources: Sources) -> bytes:
+    """JSON in which sources stay readable; a byte that is not UTF-8 becomes an escape from \\udc80 up."""
+    stored = {
+        "format": FORMAT_VERSION,
+        "top": sources.top,
+        "units": sources.units,
+        "include_dirs": sources.include_dirs,
+        "defines": sources.defines,
+        "flags": sources.flags,
+        "files": {path: content.decode(errors="surrogateescape") for path, content in sources.files},
+    }
+    return json.dumps(stored, indent=1).encode() + b"\n"
+
+
+def _decode(content: bytes, digest: str, where: str) -> Sources:
+    stored = json.loads(content)
+    refuse_newer(stored["format"], where)
+    sources = Sources(
+        files=tuple((path, text.encode(errors="surrogateescape")) for path, text in stored["files"].items()),
+        top=stored["top"],
+        **{name: tuple(stored[name]) for name in ("units", "include_dirs", "defines", "flags")},
+    )
+    if sources.digest != digest:
+        raise ValueError("its content does not match its digest")
+    if any(path.startswith("/") or ".." in path.split("/") for path, _ in sources.files):
+        raise ValueError("a path in it leaves the kernel's folder")
+    return sources

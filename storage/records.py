@@ -1,0 +1,70 @@
+"""What the database holds: records of runs, and the context that each was made in."""
+
+import time
+import uuid
+from dataclasses import dataclass, field
+
+from dse.design import Design, Label, Status
+from dse.kernel.sources import Sources
+from dse.run_key import Limits, ToolId
+from dse.target import Flow, Target
+
+OWN_RUN = "run"
+"""The origin of a record that hlsdse made itself. An imported one has the name of its data set."""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Everything but the point that decides what a tool says. Labels compare only within one context."""
+
+    kernel_digest: str
+    flow: Flow
+    tool: ToolId
+    part: str
+    clock_ns: float
+
+    @property
+    def target(self) -> Target:
+        return Target(self.part, self.clock_ns, self.tool.version)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One finished run. Two records are the same run exactly if they have the same `id`."""
+
+    context: Context
+    design: Design
+    limits: Limits = field(default_factory=Limits)
+    origin: str = OWN_RUN
+    id: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
+    stored_us: int = field(default_factory=lambda: time.time_ns() // 1000, compare=False)
+    """Microseconds since 1970, in UTC."""
+
+    @property
+    def label(self) -> Label:
+        if self.design.label is None:
+            raise ValueError("a record needs a labelled design")
+        return self.design.label
+
+    def answers(self, limits: Limits, retry_failed: bool = False) -> bool:
+        """Whether this record spares a new run of its design under these limits."""
+        if self.label.status is Status.OK:
+            return True
+        if retry_failed:
+            return False
+        if self.label.status is Status.TIMEOUT:
+            return limits.timeout_seconds <= self.limits.timeout_seconds
+        if self.label.out_of_memory and self.limits.memory_gb is not None:
+            return limits.memory_gb is not None and limits.memory_gb <= self.limits.memory_gb
+        return True
+
+
+@dataclass(frozen=True, slots=True)
+class LabelSet:
+    """The labelled designs of one kernel in one context: one task to learn from."""
+
+    name: str
+    sources: Sources
+    context: Context
+    designs: list[Design]
+    simulated: bool = False
