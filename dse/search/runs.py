@@ -1,5 +1,6 @@
 """What a search keeps of each design that it has a label for."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -50,9 +51,13 @@ class Forecast:
     @classmethod
     def of(cls, prediction: Prediction, index: int) -> "Forecast":
         mean, margin = float(prediction.log2_latency[index]), _Z_90 * float(prediction.log2_latency_std[index])
-        cycles, low, high = (2 ** min(log2, 128) for log2 in (mean, mean - margin, mean + margin))
+        cycles, low, high = (2 ** min(max(log2, -128), 128) for log2 in (mean, mean - margin, mean + margin))
         utilization = dict(zip(RESOURCES, prediction.utilization[index].tolist(), strict=True))
         return cls(cycles, low, high, utilization, float(prediction.p_valid[index]))
+
+    @property
+    def log2_std(self) -> float:
+        return math.log2(self.cycles_high / self.cycles) / _Z_90
 
 
 @dataclass(frozen=True, slots=True)

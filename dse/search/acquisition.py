@@ -1,0 +1,114 @@
+"""How much is expected from running a design: its gain if it is usable, times the chance that it is.
+
+Errors are taken to be logistic. That has heavier tails than the normal, as a surrogate's errors do on a new kernel, and
+gives every expectation here in closed form. All figures are in log2.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.design import Label
+from dse.pareto import hypervolume, staircase
+from dse.prediction import UTILIZATION_FLOOR, Floats, Prediction
+from dse.search.objective import Objective
+from dse.search.settings import Goal
+
+_SCALE_PER_STD = math.sqrt(3) / math.pi
+_LEAST_STD = 0.02
+_TINY = 1e-300
+_MARGIN = 0.05
+_VALID_POWER = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Belief:
+    """A logistic distribution for each design."""
+
+    mean: Floats
+    std: Floats
+
+    def log_chance_below(self, bound: float) -> Floats:
+        return -np.logaddexp(0, (self.mean - bound) / self._scale)
+
+    def shortfall(self, bound: float | Floats) -> Floats:
+        """The expected amount by which the figure is below the bound, counting 0 where it is above."""
+        return self._scale * np.logaddexp(0, (bound - self.mean) / self._scale)
+
+    @property
+    def _scale(self) -> Floats:
+        return _SCALE_PER_STD * np.maximum(self.std, _LEAST_STD)
+
+
+@dataclass(frozen=True, slots=True)
+class Acquisition:
+    objective: Objective
+    front: Floats
+    """[designs, 2]: cycles and area of the front so far, fastest first."""
+    spread: float = 1.0
+    """What the surrogate's standard deviation of latency is multiplied by."""
+
+    @classmethod
+    def after(cls, labels: Sequence[Label], objective: Objective, spread: float = 1.0) -> "Acquisition":
+        return cls(objective, log_costs([labels[index] for index in objective.front(labels)], objective), spread)
+
+    def log_gain(self, prediction: Prediction) -> Floats:
+        """The natural log of the expected gain. Until some design fits, any that does is a gain of 1."""
+        usable = self.log_usable(prediction)
+        return usable + np.log(self._gain(prediction) + _TINY) if len(self.front) else usable
+
+    def log_usable(self, prediction: Prediction) -> Floats:
+        """The natural log of the chance that the tool finishes, and the design keeps to the caps and the bound."""
+        usable = self.log_fits_part(prediction)
+        if self.objective.max_latency is not None:
+            usable = usable + self._cycles(prediction).log_chance_below(math.log2(self.objective.max_latency))
+        return usable
+
+    def log_fits_part(self, prediction: Prediction) -> Floats:
+        shares = Belief(_log2_share(prediction.utilization), prediction.log2_utilization_std)
+        within = shares.log_chance_below(math.log2(self.objective.max_util + UTILIZATION_FLOOR))
+        return _VALID_POWER * np.log(prediction.p_valid + _TINY) + within.sum(axis=1)
+
+    def predicted_cost(self, prediction: Prediction) -> Floats:
+        """The figure that the goal makes small; for the whole front, the product of the two."""
+        cycles, area = prediction.log2_latency, _area(prediction).mean
+        return {Goal.LATENCY: cycles, Goal.AREA: area, Goal.PARETO: cycles + area}[self.objective.goal]
+
+    def _gain(self, prediction: Prediction) -> Floats:
+        if self.objective.goal is Goal.LATENCY:
+            return self._cycles(prediction).shortfall(self.front[0, 0] - _MARGIN)
+        if self.objective.goal is Goal.AREA:
+            return _area(prediction).shortfall(self.front[-1, 1])
+        return self._hypervolume_gain(prediction)
+
+    def _hypervolume_gain(self, prediction: Prediction) -> Floats:
+        """As a fraction of the hypervolume so far. With independent errors, each strip's gain is a product."""
+        slowest = math.log2(self.objective.max_latency) if self.objective.max_latency else self.front[-1, 0] + 1
+        reference = (slowest, math.log2(self.objective.max_util + UTILIZATION_FLOOR))
+        edges, tops = staircase(self.front, reference)
+        widths = np.diff(self._cycles(prediction).shortfall(edges[:, None]), axis=0, prepend=0)
+        heights = _area(prediction).shortfall(tops[:, None])
+        return (widths * heights).sum(axis=0) / max(hypervolume(self.front, reference), 1)
+
+    def _cycles(self, prediction: Prediction) -> Belief:
+        return Belief(prediction.log2_latency, self.spread * prediction.log2_latency_std)
+
+
+def log_costs(labels: Sequence[Label], objective: Objective) -> Floats:
+    """[labels, 2]: log2 of cycles and area. An unknown area counts as the whole cap."""
+    costs = np.array([objective.costs(label) for label in labels], dtype=float).reshape(-1, 2)
+    area = np.where(np.isfinite(costs[:, 1]), costs[:, 1], objective.max_util)
+    return np.column_stack([np.log2(np.maximum(costs[:, 0], 1)), _log2_share(area)])
+
+
+def _area(prediction: Prediction) -> Belief:
+    """Resources grow together, so their errors are taken to add up."""
+    shares = np.maximum(prediction.utilization, 0) + UTILIZATION_FLOOR
+    std = (shares * prediction.log2_utilization_std).sum(axis=1) / shares.sum(axis=1)
+    return Belief(np.log2(shares.mean(axis=1)), std)
+
+
+def _log2_share(share: Floats) -> Floats:
+    return np.log2(np.maximum(share, 0) + UTILIZATION_FLOOR)

@@ -1,0 +1,104 @@
+"""The designs that a search may propose: a whole space, or a list of candidates."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from dse.design import Point, point_key
+from dse.directives import Rows
+from dse.errors import InputError
+from dse.search.geometry import Geometry, distances
+from dse.space import Space
+
+_TYPICAL = 128
+_SECOND_STEP_CHANCE = 0.3
+
+
+class Domain(Protocol):
+    """It is sent to wherever a band runs, so it pickles. A *row* here is one design, [knobs]."""
+
+    space: Space
+    geometry: Geometry
+    size: int
+    baseline: Point | None
+    """Every knob at its default, unless that design is left out."""
+
+    def sample(self, count: int, rng: np.random.Generator) -> Rows:
+        """Up to `count` designs from anywhere. They may repeat."""
+
+    def around(self, row: Rows, count: int, rng: np.random.Generator) -> Rows:
+        """Up to `count` designs that differ little from this one. They may repeat."""
+
+    def point(self, row: Rows) -> Point:
+        """The design as the tool is to see it."""
+
+    def allows(self, point: Point) -> bool:
+        """Whether a design that comes from elsewhere, such as the database, belongs here."""
+
+
+class WholeSpace:
+    """Every legal canonical design of a space, which is never listed."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.geometry = Geometry(space, space.sample(_TYPICAL, np.random.default_rng(0)))
+        self.size = space.size
+        self.baseline: Point | None = space.default
+
+    def sample(self, count: int, rng: np.random.Generator) -> Rows:
+        return self.space.sample(count, rng)
+
+    def around(self, row: Rows, count: int, rng: np.random.Generator) -> Rows:
+        """Some go two steps, since a gain often needs two knobs to move together."""
+        once = self.space.neighbours(np.tile(row, (count, 1)), rng)
+        further = rng.random((count, 1)) < _SECOND_STEP_CHANCE
+        return np.where(further, self.space.neighbours(once, rng), once)
+
+    def point(self, row: Rows) -> Point:
+        return self.space.decode(row[None])[0]
+
+    def allows(self, point: Point) -> bool:
+        return point == self.baseline or bool(self.space.contains(self.space.encode([point]))[0])
+
+
+class Candidates:
+    """A list of designs, whose points are given to the tool exactly as they were written."""
+
+    def __init__(self, space: Space, points: Sequence[Point]) -> None:
+        if not points:
+            raise InputError("there are no candidates to choose from")
+        rows = space.encode(points)
+        self._points: dict[bytes, Point] = {}
+        for row, point in zip(rows, points, strict=True):
+            self._points.setdefault(row.tobytes(), point)
+        self._keys = {point_key(point) for point in points}
+        self._rows = rows[first_places(rows)]
+        self.space = space
+        self.size = len(self._rows)
+        self.geometry = Geometry(space, self.sample(_TYPICAL, np.random.default_rng(0)))
+        self.baseline = self._points.get(space.encode([space.default])[0].tobytes())
+        self._places = self.geometry.place(self._rows)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Rows:
+        return self._rows[rng.choice(self.size, min(count, self.size), replace=False)]
+
+    def around(self, row: Rows, count: int, rng: np.random.Generator) -> Rows:
+        """The nearest candidates, with the distances blurred so that asking again gives some others."""
+        apart = distances(self.geometry.place(row[None]), self._places)[0]
+        blurred = apart * rng.lognormal(sigma=0.5, size=self.size)
+        return self._rows[np.argsort(blurred, kind="stable")[:count]]
+
+    def point(self, row: Rows) -> Point:
+        return self._points[row.tobytes()]
+
+    def allows(self, point: Point) -> bool:
+        return point_key(point) in self._keys
+
+
+def first_places(rows: Rows) -> list[int]:
+    """Where each distinct row first stands, in order."""
+    first: dict[bytes, int] = {}
+    for index, row in enumerate(rows):
+        first.setdefault(row.tobytes(), index)
+    return list(first.values())

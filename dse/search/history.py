@@ -1,0 +1,93 @@
+"""What a search knows so far: its labelled designs, and those that the tool is still working on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.design import Design, Label, Point, point_key
+from dse.directives import Rows
+from dse.errors import InputError
+from dse.prediction import Floats
+from dse.search.domain import Domain, first_places
+from dse.search.runs import Forecast, Origin, Run
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    point: Point
+    origin: Origin
+    forecast: Forecast
+
+
+class History:
+    def __init__(self, domain: Domain, stored: Sequence[Design] = ()) -> None:
+        """Stored designs outside the domain still teach the surrogate, but are not among `runs`, so cannot win."""
+        self._domain = domain
+        self._pending: dict[str, Proposal] = {}
+        self._taken: set[bytes] = set()
+        self._hardware: set[bytes] = set()
+        known = [(design.point, design.label) for design in stored if design.label and self._readable(design.point)]
+        allowed = [domain.allows(point) for point, _ in known]
+        self._outside = [pair for pair, inside in zip(known, allowed, strict=True) if not inside]
+        self.runs = [Run(*pair, Origin.STORED) for pair, inside in zip(known, allowed, strict=True) if inside]
+        self.rows = self._encode([run.point for run in self.runs])
+        self._take(self.rows)
+
+    @property
+    def labels(self) -> list[Label]:
+        return [run.label for run in self.runs]
+
+    @property
+    def pending(self) -> list[Proposal]:
+        return list(self._pending.values())
+
+    def start(self, proposal: Proposal) -> None:
+        self._pending[point_key(proposal.point)] = proposal
+        self._take(self._encode([proposal.point]))
+
+    def finish(self, point: Point, label: Label) -> Run:
+        proposal = self._pending.pop(point_key(point))
+        self.runs.append(Run(proposal.point, label, proposal.origin, proposal.forecast))
+        self.rows = np.concatenate([self.rows, self._encode([proposal.point])])
+        return self.runs[-1]
+
+    def lessons(self) -> tuple[Rows, list[Label]]:
+        """Every label that the surrogate can learn from."""
+        outside = self._encode([point for point, _ in self._outside])
+        return np.concatenate([outside, self.rows]), [*(label for _, label in self._outside), *self.labels]
+
+    def labelled_places(self) -> Floats:
+        return self._domain.geometry.place(self.rows)
+
+    def pending_places(self) -> Floats:
+        return self._domain.geometry.place(self._encode([proposal.point for proposal in self.pending]))
+
+    def new_hardware(self, rows: Rows) -> Rows:
+        """The rows whose hardware has not been tried, one for each."""
+        forms = self._domain.space.canonical(rows)
+        return rows[[index for index in first_places(forms) if forms[index].tobytes() not in self._hardware]]
+
+    def untaken(self, rows: Rows) -> Rows:
+        """The rows that have not been tried as they are written."""
+        return rows[[index for index in first_places(rows) if rows[index].tobytes() not in self._taken]]
+
+    def baseline(self) -> int | None:
+        """The run that has every knob at its default."""
+        matches = np.flatnonzero((self.rows == self._encode([self._domain.space.default])).all(axis=1))
+        return int(matches[0]) if len(matches) else None
+
+    def _take(self, rows: Rows) -> None:
+        self._taken.update(row.tobytes() for row in rows)
+        self._hardware.update(form.tobytes() for form in self._domain.space.canonical(rows))
+
+    def _encode(self, points: Sequence[Point]) -> Rows:
+        return self._domain.space.encode(points)
+
+    def _readable(self, point: Point) -> bool:
+        """A label may come from a search with another space file, and so name a knob that this space lacks."""
+        try:
+            self._encode([point])
+        except InputError:
+            return False
+        return True

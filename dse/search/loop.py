@@ -1,0 +1,74 @@
+"""Running a strategy against a tool: every free slot gets a design at once, until a rule says to stop."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+from dse.design import Label, Point
+from dse.search.runs import Run, Stop
+from dse.search.settings import StopRule
+from dse.search.strategy import Strategy
+
+
+class Slots(Protocol):
+    """Whatever labels designs, several at a time."""
+
+    def count(self) -> int:
+        """How many runs can go on at once, which may change as a cluster grows."""
+
+    def submit(self, point: Point) -> None: ...
+
+    def next_result(self, timeout: float | None) -> tuple[Point, Label] | None:
+        """Whichever run finishes next, or None if none does within the time."""
+
+
+class LocalSlots:
+    """Labels in this process, in the order asked: for a tool that answers at once, such as a table."""
+
+    def __init__(self, label: Callable[[Point], Label], count: int = 1) -> None:
+        self._label = label
+        self._count = count
+        self._queue: deque[Point] = deque()
+
+    def count(self) -> int:
+        return self._count
+
+    def submit(self, point: Point) -> None:
+        self._queue.append(point)
+
+    def next_result(self, timeout: float | None) -> tuple[Point, Label]:
+        point = self._queue.popleft()
+        return point, self._label(point)
+
+
+def run_search(
+    strategy: Strategy,
+    slots: Slots,
+    rule: StopRule,
+    on_run: Callable[[Run], None] = lambda run: None,
+    clock: Callable[[], float] = time.monotonic,
+) -> Stop:
+    """Search until the rule ends it, and say why. Only the time limit leaves runs in flight."""
+    deadline = None if rule.seconds is None else clock() + rule.seconds
+    asked = 0
+    while True:
+        stop = None
+        while stop is None and len(strategy.history.pending) < slots.count():
+            if deadline is not None and clock() >= deadline:
+                stop = Stop.TIME
+            elif asked >= rule.budget:
+                stop = Stop.BUDGET
+            elif rule.min_gain is not None and strategy.expected_gain < rule.min_gain:
+                stop = Stop.NO_GAIN
+            elif proposal := strategy.ask():
+                slots.submit(proposal.point)
+                asked += 1
+            else:
+                stop = Stop.EXHAUSTED
+        if stop and not strategy.history.pending:
+            return stop
+        result = slots.next_result(None if deadline is None else max(deadline - clock(), 0))
+        if result is None:
+            return Stop.TIME
+        on_run(strategy.tell(*result))

@@ -1,0 +1,55 @@
+"""The designs that wait for the tool. HPEE fills the list, and each result changes its order."""
+
+import numpy as np
+
+from dse.directives import Rows
+from dse.hpee import BandRunner, plan
+from dse.search.band import Loss, Refinement, search_band
+from dse.search.domain import Domain
+from dse.search.history import History
+from dse.search.settings import SearchSettings
+
+_LOW = 32
+_STALE_AFTER_RUNS = 32
+
+
+class Shortlist:
+    def __init__(self, domain: Domain, history: History, runner: BandRunner, settings: SearchSettings) -> None:
+        self._domain = domain
+        self._history = history
+        self._runner = runner
+        self._settings = settings
+        self._arms = sum(bracket.arms for bracket in plan(settings.max_resource, settings.eta))
+        self._rows = history.rows[:0]
+        self._filled_at: int | None = None
+        self.bands = 0
+
+    def designs(self) -> Rows:
+        """Those that are still to be tried, best first as of the last ranking."""
+        self._rows = self._history.new_hardware(self._rows)
+        return self._rows
+
+    def replace(self, rows: Rows) -> None:
+        self._rows = rows
+
+    def wants_band(self) -> bool:
+        """The list is stale once the labels have doubled. One that holds all that is left cannot be bettered."""
+        if self._filled_at is None:
+            return True
+        waiting, labelled = len(self.designs()), len(self._history.runs)
+        if labelled == self._filled_at or waiting + labelled + len(self._history.pending) >= self._domain.size:
+            return False
+        return waiting < _LOW < self._domain.size - labelled or labelled >= self._stale_at(self._filled_at)
+
+    def refill(self, loss: Loss, leaders: Rows, rng: np.random.Generator) -> None:
+        """Run one band. Its arms start from the leading designs and, for the most part, from random ones."""
+        starts = np.concatenate([leaders[: self._arms // 8], self._domain.sample(self._arms, rng)])[: self._arms]
+        brackets = plan(self._settings.max_resource, self._settings.eta, available=len(starts))
+        refinement = Refinement(self._domain, loss, seed=int(rng.integers(2**63)))
+        finds = search_band(self._runner, brackets, rng.permutation(starts), refinement)
+        self._rows = np.concatenate([finds.rows, self._rows])
+        self._filled_at = len(self._history.runs)
+        self.bands += 1
+
+    def _stale_at(self, filled_at: int) -> int:
+        return filled_at + min(max(filled_at, 12), _STALE_AFTER_RUNS)

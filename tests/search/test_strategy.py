@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+
+from dse.design import Design, Label, Status, point_key
+from dse.hpee import plan, run_band
+from dse.pareto import hypervolume
+from dse.search.acquisition import log_costs
+from dse.search.band import Refinement
+from dse.search.domain import Candidates
+from dse.search.geometry import distances
+from dse.search.objective import Objective
+from dse.search.outlook import overconfidence
+from dse.search.runs import Forecast, Origin, Run
+from dse.search.settings import FirstDesigns, Goal, Metric, Procedure
+from tests.search import toy
+
+
+def points(strategy):
+    return [run.point for run in strategy.history.runs]
+
+
+@pytest.fixture(scope="module")
+def usable(toy_space, all_rows):
+    """Cycles and area of every design that fits."""
+    cycles, share, finishes = toy.landscape(toy_space, all_rows)
+    return np.column_stack([cycles.astype(int), share])[finishes & (share <= 0.8)]
+
+
+def test_it_finds_the_fastest_design_that_fits(whole, usable):
+    strategy = toy.search(whole, 16)
+    assert toy.winner(strategy).latency_cycles <= 1.02 * usable[:, 0].min()
+    assert strategy.history.runs[0].origin is Origin.BASELINE
+    assert strategy.history.baseline() == 0
+
+
+def test_it_finds_the_smallest_design_under_a_bound(whole, usable):
+    found = toy.winner(toy.search(whole, 20, Objective(Goal.AREA, max_latency=6000)))
+    assert found.latency_cycles <= 6000
+    assert found.utilization["LUT"] <= 1.1 * usable[usable[:, 0] <= 6000, 1].min()
+
+
+def test_a_search_for_the_front_covers_more_of_it(whole):
+    def volume(goal):
+        labels = toy.search(whole, 24, Objective(goal)).history.labels
+        return hypervolume(log_costs([labels[index] for index in Objective().front(labels)], Objective()), (17, 0))
+
+    assert volume(Goal.PARETO) > volume(Goal.LATENCY)
+
+
+def test_a_confidently_wrong_surrogate_does_not_lock_the_search_in(whole, usable):
+    wrong = toy.ToyPredictor(whole.space, backwards=True)
+    found = [toy.winner(toy.search(whole, 40, predictor=wrong, seed=seed)).latency_cycles for seed in range(3)]
+    trusting = toy.winner(toy.search(whole, 40, predictor=wrong, procedure=Procedure.ONE_SHOT, first_runs=1))
+    assert np.median(found) <= 1.5 * usable[:, 0].min() < trusting.latency_cycles / 10
+
+
+def test_one_seed_gives_one_result(whole):
+    assert points(toy.search(whole, 12, seed=3)) == points(toy.search(whole, 12, seed=3))
+    assert points(toy.search(whole, 12, seed=3)) != points(toy.search(whole, 12, seed=4))
+
+
+@pytest.mark.parametrize("procedure", Procedure)
+@pytest.mark.parametrize("slots", [1, 3, 40])
+def test_no_hardware_is_run_twice(whole, procedure, slots):
+    strategy = toy.search(whole, 30, slots=slots, procedure=procedure)
+    assert len(np.unique(whole.space.canonical(strategy.history.rows), axis=0)) == 30
+
+
+def test_informative_first_designs_are_usable_more_often_than_random_ones(whole):
+    def usable_runs(first):
+        labels = toy.search(whole, 16, first_runs=16, first_designs=first).history.labels
+        return sum(map(Objective().fits, labels))
+
+    assert usable_runs(FirstDesigns.INFORMATIVE) >= 15 > usable_runs(FirstDesigns.RANDOM)
+
+
+def test_runs_in_flight_keep_their_distance(whole):
+    strategy = toy.search(whole, 6)
+    together = whole.space.encode([strategy.ask().point for _ in range(6)])
+    places = whole.geometry.place(together)
+    assert distances(places, places)[np.triu_indices(6, 1)].min() > 0
+
+
+def test_it_adapts_after_every_result_and_one_shot_only_once(whole):
+    assert len(toy.search(whole, 12).outlook().predictor.taught) == 12
+    once = toy.search(whole, 12, slots=2, procedure=Procedure.ONE_SHOT, first_runs=5)
+    assert len(once.outlook().predictor.taught) == 5
+    assert once.shortlist.bands == 1
+    ranked = [run.forecast.cycles for run in once.history.runs[5:]]
+    assert ranked == sorted(ranked)
+
+
+def test_the_surrogate_learns_the_interval_if_that_is_the_metric(whole):
+    stored = [Design(whole.space.default, Label(Status.OK, 900, interval_cycles=70))]
+    strategy = toy.strategy_for(whole, Objective(metric=Metric.INTERVAL), stored=stored)
+    assert [label.latency_cycles for label in strategy.outlook().predictor.taught] == [70]
+
+
+def test_stored_labels_are_free_and_are_not_run_again(whole):
+    earlier = toy.search(whole, 8)
+    later = toy.search(whole, 8, stored=[run.design for run in earlier.history.runs])
+    assert [run.charged for run in later.history.runs] == [False] * 8 + [True] * 8
+    assert len({point_key(point) for point in points(later)}) == 16
+    assert Origin.FIRST not in {run.origin for run in later.history.runs}
+
+
+@pytest.mark.parametrize("procedure", Procedure)
+def test_candidates_reach_the_tool_as_written_until_none_is_left(toy_space, procedure):
+    written = [{"U1": factor, "U0": 3} for factor in range(1, 31)]
+    strategy = toy.search(Candidates(toy_space, written), 99, slots=2, procedure=procedure)
+    assert sorted(map(list, (point.items() for point in points(strategy)))) == [list(p.items()) for p in written]
+    assert strategy.history.baseline() is None
+    assert strategy.shortlist.bands >= 1
+
+
+def test_candidates_that_hold_the_baseline_start_with_it(toy_space):
+    strategy = toy.search(Candidates(toy_space, [{"U0": 2}, {"U1": 4}, {"U0": 1}]), 1)
+    assert points(strategy) == [{"U0": 1}]
+
+
+def test_a_stored_design_outside_the_candidates_teaches_but_cannot_win(toy_space):
+    stored = [Design({"U0": 8}, Label(Status.OK, 1)), Design({"no such knob": 1}, Label(Status.OK, 1))]
+    strategy = toy.search(Candidates(toy_space, [{"U0": 2}, {"U0": 4}]), 5, stored=stored)
+    assert toy.winner(strategy) == toy.label(toy_space, {"U0": 4})
+    assert len(strategy.outlook().predictor.taught) == 3
+
+
+@pytest.mark.parametrize(("resource", "arms"), [(9, 17), (27, 49)])
+def test_bands_have_the_planned_size_and_are_few(whole, resource, arms):
+    sizes = []
+
+    def runner(brackets, starts, evaluate):
+        sizes.append(len(starts))
+        return run_band(brackets, starts, evaluate)
+
+    toy.search(whole, 30, runner=runner, max_resource=resource)
+    assert sizes == [arms, arms]
+
+
+def test_an_arm_only_improves_with_more_resource(whole):
+    bracket = plan(27, 3)[0]
+    refinement = Refinement(whole, lambda rows: toy.landscape(whole.space, rows)[0], seed=0)
+    losses = {}
+    for score in run_band([bracket], list(whole.sample(bracket.arms, np.random.default_rng(0))), refinement):
+        losses.setdefault(score.step.index, []).append(score.loss)
+    assert all(path == sorted(path, reverse=True) for path in losses.values())
+    assert any(path[-1] < path[0] for path in losses.values())
+
+
+def test_surprises_widen_the_uncertainty():
+    def after(cycles):
+        run = Run({}, Label(Status.OK, cycles), Origin.SURROGATE, Forecast(1000, 900, 1100, {}, 1))
+        return overconfidence([run] * 8, Objective())
+
+    assert after(1010) == 1
+    assert after(4000) > 2
