@@ -69,10 +69,12 @@ def join(head: LocalNode) -> Iterator[None]:
 @contextmanager
 def _driver(address: str, token_file: Path | None = None) -> Iterator[None]:
     import ray
-    from ray._private import ray_constants
+    from ray._private import ray_constants, worker
     from ray.job_config import JobConfig
 
     ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+    # Ray prints notices of lost workers and nodes on standard output, which belongs to the results.
+    worker.print_to_stdstream = lambda data, ignore_prefix: None
     try:
         context = ray.init(
             address,

@@ -1,0 +1,93 @@
+"""Where a tool can run: what one run asks of a node, and which nodes have that."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray.exceptions import GetTimeoutError, RayError, RayTaskError, TaskUnschedulableError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from cluster.cli.console import note
+from cluster.pool_settings import MAX_WORKERS, PoolSettings
+from cluster.runtime import is_embedded
+from dse.errors import SetupError
+from dse.run_key import ToolId
+from hls_adapters.tool import Tool
+
+_GB = 2**30
+
+
+@dataclass(frozen=True, slots=True)
+class Demand:
+    """What one tool actor reserves for as long as it lives."""
+
+    cpus: float
+    memory_bytes: int
+    tool_resource: str | None
+
+    @classmethod
+    def of(cls, tool: Tool, settings: PoolSettings) -> "Demand":
+        resource = None if is_embedded() or not tool.resource else str(tool.resource)
+        return cls(settings.cpus_per_run, round((settings.limits.memory_gb or 0) * _GB), resource)
+
+    def options(self) -> dict[str, Any]:
+        resources = {self.tool_resource: 1} if self.tool_resource else {}
+        return {"num_cpus": self.cpus, "memory": self.memory_bytes or None, "resources": resources}
+
+    def room(self, free_slots: int | None = None) -> dict[str, int]:
+        """How many actors each live node holds, leaving out those that hold none.
+
+        Actors that reserve nothing fit anywhere; a node then counts as `free_slots`, or else as its CPUs.
+        """
+        counts = {n["NodeID"]: self._fitting(n["Resources"], free_slots) for n in ray.nodes() if n["Alive"]}
+        return {node: count for node, count in counts.items() if count}
+
+    def _fitting(self, resources: Mapping[str, float], free_slots: int | None) -> int:
+        wanted = {"CPU": self.cpus, "memory": self.memory_bytes, self.tool_resource or "": bool(self.tool_resource)}
+        counts = [math.floor(resources.get(name, 0) / amount + 1e-9) for name, amount in wanted.items() if amount]
+        if not self.cpus and not self.tool_resource:
+            counts.append(free_slots or max(1, int(resources.get("CPU", 0))))
+        return min(*counts, MAX_WORKERS)
+
+    def __str__(self) -> str:
+        needs = [f"a {self.tool_resource} slot"] if self.tool_resource else []
+        needs += [f"{self.cpus:g} CPU{'s' * (self.cpus != 1)}"] if self.cpus else []
+        needs += [f"{self.memory_bytes / _GB:g} GB of memory"] if self.memory_bytes else []
+        return " and ".join(needs)
+
+
+def on_node(node_id: str) -> dict[str, Any]:
+    """The options for a short task on one node, which must not wait for the tools that fill it."""
+    return {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, soft=False)}
+
+
+def identify(tool: Tool, demand: Demand, wait_seconds: float) -> ToolId:
+    """Name the tool as a node that can run it has it. If there is none yet, ask for one and wait."""
+    nodes = demand.room()
+    if is_embedded():
+        if not nodes:
+            raise SetupError(f"this machine cannot give a run {demand}; lower --cpus-per-run or --memory")
+        return tool.identify()
+    if not nodes:
+        note(f"Waiting up to {wait_seconds:g} s for a node with {demand}. `dse cluster up` adds one.")
+    options = on_node(next(iter(nodes))) if nodes else demand.options()
+    answer = ray.remote(_identify).options(name="identify the tool", **options).remote(tool)
+    try:
+        return ray.get(answer, timeout=wait_seconds)
+    except RayTaskError as error:
+        raise error.cause from None
+    except (GetTimeoutError, TaskUnschedulableError):
+        ray.cancel(answer)
+        raise SetupError(f"no node of the cluster has {demand}; add one with `dse cluster up`") from None
+    except RayError as error:
+        raise SetupError(f"the node that was to name the tool was lost: {first_line(error)}") from None
+
+
+def _identify(tool: Tool) -> ToolId:
+    return tool.identify()
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]

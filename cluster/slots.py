@@ -1,0 +1,121 @@
+"""The pool's actors: starting them, seating them and letting them go."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import ray
+
+from cluster.placement import Demand
+from cluster.pool_settings import PoolSettings
+from cluster.seats import Seats
+from cluster.tool_actor import ToolActor
+from dse.run_key import ToolId
+from hls_adapters.tool import Tool
+
+if TYPE_CHECKING:
+    from cluster.pool import Run
+
+_CENSUS_SECONDS = 2.0
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    actor: Any
+    call: Any
+    """The reference of the call that the actor was last given."""
+    node: str | None = None
+    """None until the actor is ready."""
+    run: "Run | None" = None
+    since: float = field(default_factory=time.monotonic)
+    """When it began its run, or was last wanted."""
+
+    @property
+    def idle(self) -> bool:
+        return self.node is not None and self.run is None
+
+
+class Slots:
+    """As many actors as there is work for, within the user's limit and the licence seats."""
+
+    def __init__(self, tool: Tool, tool_id: ToolId, demand: Demand, settings: PoolSettings) -> None:
+        self.all: list[Slot] = []
+        self._tool = ray.put(tool)
+        self._tool_id = tool_id
+        self._demand = demand
+        self._settings = settings
+        self._actor_class = ray.remote(ToolActor)
+        self._seats = Seats(tool_id.name, settings.seats) if settings.seats else None
+        self._room = 0
+        self._counted_at = float("-inf")
+        self.short_of_seats = False
+
+    @property
+    def room(self) -> int:
+        """How many actors the live nodes hold."""
+        if time.monotonic() - self._counted_at > _CENSUS_SECONDS:
+            self._room = sum(self._demand.room(self._settings.workers).values())
+            self._counted_at = time.monotonic()
+        return self._room
+
+    def resize(self, backlog: int) -> list[Slot]:
+        """Fit the pool to the runs that are queued or running. Returns the slots that it has begun to start."""
+        wanted = min(backlog, self._limit())
+        self._let_go(wanted)
+        missing = wanted - len(self.all)
+        if self._seats:
+            return self._start_seated(self._seats, missing)
+        return [self._start(None) for _ in range(missing)]
+
+    def _limit(self) -> int:
+        reserves = self._demand.cpus or self._demand.tool_resource
+        # Actors that wait for a node are what makes an autoscaler add nodes, so ask for twice the room.
+        fitting = max(2 * self.room, 1) if reserves else max(self.room, 1)
+        return min(self._settings.workers or fitting, self._settings.seats or self._settings.workers or fitting)
+
+    def _let_go(self, wanted: int) -> None:
+        """End the spare actors that have long been spare, those that are not even ready first."""
+        now = time.monotonic()
+        spare = sorted((slot for slot in self.all if slot.run is None), key=lambda slot: (slot.idle, slot.since))
+        surplus = max(0, len(self.all) - wanted)
+        for slot in spare[surplus:]:
+            slot.since = now
+        for slot in spare[:surplus]:
+            if now - slot.since >= self._settings.idle_seconds or self.owes_seat():
+                self.end(slot)
+
+    def _start_seated(self, seats: Seats, missing: int) -> list[Slot]:
+        started: list[Slot] = []
+        for name in seats.offers(len(self.all)) if missing > 0 else ():
+            if len(started) == missing:
+                break
+            try:
+                started.append(self._start(name))
+            except ValueError:  # Another job was quicker.
+                continue
+        was_short, self.short_of_seats = self.short_of_seats, len(started) < missing
+        if self.short_of_seats:
+            seats.claim(len(self.all))
+        elif was_short or started:
+            seats.withdraw()
+        return started
+
+    def _start(self, name: str | None) -> Slot:
+        actor = self._actor_class.options(name=name, **self._demand.options()).remote(self._tool)
+        self.all.append(Slot(actor, actor.ready.remote(self._tool_id)))
+        return self.all[-1]
+
+    def owes_seat(self) -> bool:
+        """Whether another job, with fewer seats than this one, is waiting for one."""
+        return self._seats is not None and self._seats.owed(len(self.all))
+
+    def end(self, slot: Slot) -> None:
+        """Kill an actor, and with it any tool that it runs."""
+        self.all.remove(slot)
+        ray.kill(slot.actor)
+
+    def end_all(self) -> None:
+        for slot in list(self.all):
+            self.end(slot)
+        if self._seats:
+            self._seats.withdraw()
