@@ -1,0 +1,129 @@
+"""How each body walks each array."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.estimate.nest import Nest, body_of, column
+from dse.kernel.model import Array, Kernel, OpKind, Storage, Subscript
+
+_UNKNOWN_EXTENT = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Walk:
+    """The loads, or the stores, of one body in one array that move alike and differ only by constant offsets."""
+
+    body: int
+    array: int
+    stores: bool
+    irregular: bool
+    strides: tuple[dict[int, int], ...]
+    """For each dimension, the size of the stride of each body that moves it."""
+    offsets: tuple[tuple[int, ...], ...]
+    """For each dimension, the distinct constants in rising order."""
+    count: int
+    """The accesses of one iteration, those to the same place counting once."""
+
+    def moves_with(self, body: int) -> bool:
+        return self.irregular or any(body in strides for strides in self.strides)
+
+
+def shape_of(array: Array) -> tuple[int, ...]:
+    return tuple(extent or _UNKNOWN_EXTENT for extent in array.shape) or (1,)
+
+
+def find_walks(kernel: Kernel) -> list[Walk]:
+    alike = defaultdict(list)
+    for operation in kernel.operations:
+        if access := operation.access:
+            subscripts = access.subscripts or (Subscript(),)
+            irregular = any(subscript.irregular for subscript in subscripts)
+            strides = tuple(subscript.strides for subscript in subscripts)
+            key = (body_of(operation.loop), access.array, operation.kind is OpKind.STORE, irregular, strides)
+            alike[key].append(tuple(subscript.constant for subscript in subscripts))
+    return [
+        Walk(
+            body,
+            array,
+            stores,
+            irregular,
+            tuple({body_of(loop): abs(stride) for loop, stride in pairs if stride} for pairs in strides),
+            tuple(tuple(sorted(set(constants))) for constants in zip(*places, strict=True)),
+            len(places) if irregular else len(set(places)),
+        )
+        for (body, array, stores, irregular, strides), places in alike.items()
+    ]
+
+
+class Arrays:
+    """The kernel's arrays as columns [arrays, 1]."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        arrays = kernel.arrays
+        self.size = len(arrays)
+        self.rank = max((len(shape_of(array)) for array in arrays), default=1)
+        padded = [(*shape_of(array), *(1,) * self.rank)[: self.rank] for array in arrays]
+        self.extents = np.array(padded, dtype=float).reshape(self.size, self.rank, 1)
+        self.elements = self.extents.prod(axis=1)
+        self.element_bits = column(max(array.element_bits, 1) for array in arrays)
+        self.argument = column((array.storage is Storage.ARGUMENT for array in arrays), bool)
+        self.stream = column((array.storage is Storage.STREAM for array in arrays), bool)
+        self.off_chip = column((array.off_chip for array in arrays), bool)
+        self.bundles = [_bundle(array) for array in arrays]
+        """The AXI port of each off-chip array."""
+
+
+def _bundle(array: Array) -> str | None:
+    named = (pragma.option("bundle") for pragma in array.pragmas if pragma.name == "interface")
+    return next(filter(None, named), "gmem") if array.off_chip else None
+
+
+class Walks:
+    """The walks as arrays. Those with a `levels` axis follow the loops around the walk, padded with body 0."""
+
+    def __init__(self, walks: list[Walk], nest: Nest, arrays: Arrays) -> None:
+        self.size = len(walks)
+        self.body = np.array([walk.body for walk in walks], dtype=int)
+        self.array = np.array([walk.array for walk in walks], dtype=int)
+        self.count = column(walk.count for walk in walks)
+        self.stores = column((walk.stores for walk in walks), bool)
+        self.irregular = column((walk.irregular for walk in walks), bool)
+        written = {walk.array for walk in walks if walk.stores}
+        self.read_only = column((walk.array not in written for walk in walks), bool)
+
+        levels = max(nest.level.max(), 1)
+        self.loops = np.zeros((self.size, levels), dtype=int)
+        self.strides = np.zeros((self.size, arrays.rank, levels, 1))
+        self.offset_count = np.ones((self.size, arrays.rank, 1))
+        self.offset_range = np.zeros((self.size, arrays.rank, 1))
+        self.offset_step = np.zeros((self.size, arrays.rank, 1), dtype=int)
+        for index, walk in enumerate(walks):
+            path = nest.paths[walk.body]
+            self.loops[index, : len(path)] = path
+            for dimension, (strides, offsets) in enumerate(zip(walk.strides, walk.offsets, strict=True)):
+                self.strides[index, dimension, : len(path), 0] = [strides.get(body, 0) for body in path]
+                self.offset_count[index, dimension] = len(offsets)
+                self.offset_range[index, dimension] = offsets[-1] - offsets[0]
+                self.offset_step[index, dimension] = math.gcd(*(offset - offsets[0] for offset in offsets))
+        self.moves = (self.strides > 0).any(axis=1) | self.irregular[:, :, None]
+        """[walks, levels, 1]."""
+        self.tangled = column((any(len(s) > 1 for s in walk.strides) or walk.count > 1 for walk in walks), bool)
+        """Whether several loops or offsets move one dimension, so that no simple partition parts its accesses."""
+        self._plan_ports(walks, nest, arrays)
+
+    def _plan_ports(self, walks: list[Walk], nest: Nest, arrays: Arrays) -> None:
+        """Number each port as seen from each body, for the walks that may compete for it there."""
+        slots: dict[tuple[int, object], int] = {}
+        self.slot = np.zeros((self.size, self.loops.shape[1] + 1), dtype=int)
+        """[walks, levels + 1]: the slot that the walk uses if its block belongs to the body at that level."""
+        for index, walk in enumerate(walks):
+            bundle = arrays.bundles[walk.array]
+            port = walk.array if bundle is None else (bundle, walk.stores)
+            for level, body in enumerate((0, *nest.paths[walk.body])):
+                self.slot[index, level] = slots.setdefault((body, port), len(slots))
+        self.slot_count = len(slots)
+        self.slots_of_body = [[s for (body, _), s in slots.items() if body == wanted] for wanted in range(nest.size)]
+        self.of_array = [np.flatnonzero(self.array == array) for array in range(arrays.size)]

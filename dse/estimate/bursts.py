@@ -1,0 +1,122 @@
+"""Merlin's transfers between off-chip arguments and the on-chip buffers that it adds.
+
+An argument is copied whole before or after the kernel, unless a tiled loop moves through it. Then each tile copies the
+range of addresses that it touches, gaps included, which is why tiling a loop over columns costs so much.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.estimate.accesses import Walk, shape_of
+from dse.estimate.constants import Timing
+from dse.estimate.nest import Floats, Nest, ceil, column
+from dse.kernel.model import Array, Kernel, Storage
+
+_BUS_BITS = 512
+
+
+@dataclass(frozen=True, slots=True)
+class Transfers:
+    read_cycles: Floats
+    """[bodies, designs]: for one tile of the loop, or for body 0 once."""
+    write_cycles: Floats
+    array_cycles: Floats
+    """[arrays, designs]: over the whole kernel."""
+    buffer_elements: Floats
+    """[arrays, designs]."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Site:
+    """A body at which an argument may be copied."""
+
+    body: int
+    array: int
+    reads: bool
+    writes: bool
+    span: float
+    """The range of addresses that one iteration touches."""
+    stride: float
+    """How far each further iteration extends it."""
+    elements: int
+    lanes: int
+    """The elements in one beat of the bus."""
+    walks: list[Walk]
+
+
+class Bursts:
+    """The places where a kernel's arguments can be copied. Columns are [sites, 1]."""
+
+    def __init__(self, kernel: Kernel, nest: Nest, inside: list[list[Walk]]) -> None:
+        sites = [
+            _site(body, array, kernel.arrays[array], [walk for walk in walks if walk.array == array], nest)
+            for body, walks in enumerate(inside)
+            for array in sorted({w.array for w in walks if body == 0 or (w.moves_with(body) and not w.irregular)})
+            if kernel.arrays[array].storage is Storage.ARGUMENT
+        ]
+        self._body = np.array([site.body for site in sites], dtype=int)
+        self._span = column(site.span for site in sites)
+        self._stride = column(site.stride for site in sites)
+        self._elements = column(site.elements for site in sites)
+        self._lanes = column(site.lanes for site in sites)
+        self._whole = column((site.body == 0 for site in sites), bool)
+        self._directions = column(site.reads + site.writes for site in sites)
+        at_body = np.arange(nest.size)[:, None] == self._body
+        self._reads_at = at_body * np.array([float(site.reads) for site in sites])
+        self._writes_at = at_body * np.array([float(site.writes) for site in sites])
+        self._of_array = (np.arange(len(kernel.arrays))[:, None] == [site.array for site in sites]).astype(float)
+
+        # A site is needed while some walk of its own is not served by a tiled loop further in.
+        needs = [(index, site, walk) for index, site in enumerate(sites) for walk in site.walks]
+        self._served_by = np.zeros((len(needs), nest.size), dtype=np.float32)
+        self._needs_of = np.zeros((len(sites), len(needs)), dtype=np.float32)
+        for need, (index, site, walk) in enumerate(needs):
+            inner = [body for body in nest.paths[walk.body] if body > site.body and walk.moves_with(body)]
+            self._served_by[need, inner] = not walk.irregular
+            self._needs_of[index, need] = 1
+
+    def transfers(self, tile_trips: Floats, tiles: Floats, timing: Timing) -> Transfers:
+        """Time the copies, given each loop's trips in a tile (0 if untiled) and its tiles over the whole kernel."""
+        tiled = tile_trips > 0
+        unserved = self._served_by @ tiled.astype(np.float32) == 0
+        active = (self._needs_of @ unserved.astype(np.float32) > 0) & (tiled[self._body] | self._whole)
+        span = np.minimum(self._span + self._stride * np.maximum(tile_trips[self._body] - 1, 0), self._elements)
+        gapped = self._span > 2 * self._stride
+        share = np.where(self._whole, 1, np.where(gapped, timing["gapped_lanes"], timing["tile_lanes"]))
+        latency = np.where(self._whole, timing["burst_cycles"], timing["tile_burst_cycles"])
+        cycles = active * (latency + ceil(span / self._lanes ** np.minimum(share, 1)))
+        return Transfers(
+            read_cycles=self._reads_at @ cycles,
+            write_cycles=self._writes_at @ cycles,
+            array_cycles=self._of_array @ (cycles * self._directions * tiles[self._body]),
+            buffer_elements=self._of_array @ (active * span),
+        )
+
+
+def _site(body: int, index: int, array: Array, walks: list[Walk], nest: Nest) -> _Site:
+    shape = shape_of(array)
+    pitches = [math.prod(shape[dimension + 1 :]) for dimension in range(len(shape))]
+
+    def stride(walk: Walk, loop: int) -> int:
+        return sum(pitch * strides.get(loop, 0) for pitch, strides in zip(pitches, walk.strides, strict=False))
+
+    def span(walk: Walk) -> float:
+        inner = sum(stride(walk, loop) * (nest.trips[loop, 0] - 1) for loop in nest.paths[walk.body] if loop > body)
+        offsets = sum(pitch * (o[-1] - o[0]) for pitch, o in zip(pitches, walk.offsets, strict=False))
+        return math.prod(shape) if walk.irregular else 1 + inner + offsets
+
+    # The bus is widened only as far as divides a row, though a flat array can be padded.
+    lanes = max(_BUS_BITS // max(array.element_bits, 1), 1)
+    return _Site(
+        body,
+        index,
+        reads=not all(walk.stores for walk in walks),
+        writes=any(walk.stores for walk in walks),
+        span=max(map(span, walks)),
+        stride=max(stride(walk, body) for walk in walks),
+        elements=math.prod(shape),
+        lanes=math.gcd(lanes, shape[-1]) if len(shape) > 1 else lanes,
+        walks=walks,
+    )

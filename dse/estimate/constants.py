@@ -1,0 +1,40 @@
+"""The calibrated numbers of the model, as a plain JSON value with one set for each flow and tool version."""
+
+import json
+import re
+from collections.abc import Mapping
+from importlib import resources
+from typing import Any
+
+from dse.errors import InputError
+from dse.target import Flow
+
+Constants = Mapping[str, Any]
+"""`{"format": N, "flows": {flow: {tool version: {"timing": ..., "costs": ..., "rejection": ...}}}}`."""
+
+Timing = Mapping[str, float]
+
+FORMAT = 1
+"""Raise it whenever the equations change, since constants fitted to other equations mean nothing."""
+
+
+def default_constants() -> dict[str, Any]:
+    """The constants that ship with hlsdse, as written by benchmarks/calibrate_simulator.py."""
+    return json.loads(resources.files(__package__).joinpath("constants.json").read_text())
+
+
+def select(constants: Constants, flow: Flow, tool_version: str | None) -> Mapping[str, Any]:
+    """The set for the newest calibrated version that is no newer than the one asked for, or else the oldest."""
+    if constants.get("format") != FORMAT:
+        raise InputError(
+            f"the simulator's constants have format {constants.get('format')}, but this hlsdse reads format {FORMAT}; "
+            "use the release that wrote them, or train the model again"
+        )
+    sets = constants["flows"][flow.value]
+    versions = sorted(sets, key=_release)
+    wanted = _release(tool_version or "") or _release(versions[-1])
+    return sets[max((v for v in versions if _release(v) <= wanted), key=_release, default=versions[0])]
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d+", version))

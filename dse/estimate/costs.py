@@ -1,0 +1,138 @@
+"""Resources, tool run time and the risk of getting no result.
+
+Each resource, and the run time, is a weighted sum of the same terms: so many adders, multiplexer inputs, RAM blocks.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.estimate.bursts import Transfers
+from dse.estimate.datapath import SHARED_UNITS, UNITS
+from dse.estimate.memory import Memory
+from dse.estimate.nest import Floats, ceil
+from dse.estimate.plan import Blocks, Plan
+from dse.estimate.profile import Profile
+from dse.estimate.schedule import Pace
+
+Terms = Mapping[str, Floats]
+
+_BLOCK_BITS = 18 * 1024
+_BLOCK_WIDTH = 36
+_LUT_RAM_BITS = 1024
+"""A bank up to this size is built of LUTs."""
+_BUFFER_BITS = 8 * 1024 * 1024
+"""Merlin copies a larger argument piece by piece."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hardware:
+    """What a batch of designs is built of."""
+
+    bodies: Terms
+    """Each [bodies, designs]."""
+    arrays: Terms
+    """Each [arrays, designs]."""
+
+    def totals(self) -> dict[str, Floats]:
+        """Each [designs], and `kernel` for what every design costs."""
+        sums = {name: term.sum(axis=0) for name, term in (*self.bodies.items(), *self.arrays.items())}
+        return sums | {"kernel": np.ones_like(sums["operations"])}
+
+
+def weigh(terms: Terms, weights: Mapping[str, float]) -> Floats:
+    total = np.zeros_like(next(iter(terms.values())))
+    for name, weight in weights.items():
+        if name in terms:
+            total += weight * terms[name]
+    return total
+
+
+def count_hardware(
+    profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, pace: Pace, transfers: Transfers | None
+) -> Hardware:
+    bodies = _count_operators(profile, plan, blocks, pace) | _count_glue(profile, plan, blocks, memory, pace)
+    return Hardware(bodies, _count_storage(profile, memory, transfers))
+
+
+def _count_operators(profile: Profile, plan: Plan, blocks: Blocks, pace: Pace) -> dict[str, Floats]:
+    """A pipeline reuses a core every II cycles, and a sequential block whenever its copies do not coincide."""
+    counts = profile.datapath.counts
+    path = np.maximum(profile.datapath.path.sum(axis=1, keepdims=True), 1)
+    reuse = blocks.of_owner(np.where(plan.pipelined, pace.ii, np.maximum(pace.depth / (4 * path), 1)))
+    busy = blocks.block_copies / reuse
+    terms = {}
+    for unit, count in zip(UNITS, counts.T, strict=True):
+        if not count.any():
+            continue
+        if unit in SHARED_UNITS:
+            terms[unit] = ceil(count[:, None] * busy) * blocks.concurrent_copies
+        else:
+            terms[unit] = count[:, None] * blocks.copies
+    terms["busy_int_mul"] = counts[:, [UNITS.index("int_mul")]] * busy * blocks.copies / blocks.block_copies
+    cores = counts[:, : len(SHARED_UNITS)].sum(axis=1, keepdims=True)
+    terms["core_inputs"] = cores * blocks.copies * (reuse > 1)
+    terms["repeated_cores"] = cores * (blocks.copies / blocks.block_copies - blocks.concurrent_copies)
+    return terms
+
+
+def _count_glue(profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, pace: Pace) -> dict[str, Floats]:
+    """Control, registers and multiplexers, and the measures of size that the tool's run time grows with."""
+    operations = profile.datapath.counts.sum(axis=1, keepdims=True)
+    block_count = blocks.copies / blocks.block_copies
+    kept = block_count * ~plan.dissolved
+    block_size = blocks.sum_by_owner(operations * blocks.block_copies)
+    block_accesses = blocks.sum_by_owner(memory.accesses)
+    return {
+        "operations": operations * blocks.copies,
+        "loops": kept,
+        "states": kept * np.where(plan.pipelined, pace.ii, pace.depth),
+        "accesses": block_count * memory.accesses,
+        "mux_inputs": block_count * memory.mux_inputs,
+        "held_values": kept * plan.pipelined * block_accesses * np.sqrt(pace.depth / pace.ii),
+        "stages": kept * (plan.staged | (plan.tile > 0)),
+        "large_blocks": kept * block_size * np.sqrt(block_size),
+        "access_pairs": kept * block_accesses**2,
+    }
+
+
+def _count_storage(profile: Profile, memory: Memory, transfers: Transfers | None) -> dict[str, Floats]:
+    arrays, banks = profile.arrays, memory.banks
+    if transfers is None:
+        elements, ports = arrays.elements * ~arrays.argument * ~arrays.stream, arrays.off_chip
+    else:
+        buffered = np.minimum(transfers.buffer_elements, _BUFFER_BITS / arrays.element_bits)
+        elements, ports = np.where(arrays.argument, buffered, arrays.elements), arrays.argument
+    bits = elements * arrays.element_bits * np.ones_like(banks)
+    in_registers = banks >= elements
+    in_blocks = (bits / banks > _LUT_RAM_BITS) & ~in_registers
+    depth_blocks = np.maximum(ceil(bits / banks / _BLOCK_BITS), ceil(arrays.element_bits / _BLOCK_WIDTH))
+    return {
+        "ram_blocks": in_blocks * banks * depth_blocks,
+        "ram_bits": in_blocks * bits / _BLOCK_BITS,
+        "small_banks": (~in_blocks & ~in_registers) * banks,
+        "register_bits": in_registers * bits,
+        "banks": banks - 1,
+        "axi_ports": ports * np.ones_like(banks),
+    }
+
+
+def risk_signs(profile: Profile, plan: Plan, blocks: Blocks, totals: Terms, run_seconds: Floats) -> Terms:
+    """Each [designs]: what goes with a refusal or a time-out. The risk is a logistic function of their weighted sum."""
+    tiled = plan.tile > 0
+    ragged = (plan.unroll > 1) & (blocks.iterations * plan.unroll > profile.nest.trips)
+    return {
+        "kernel": totals["kernel"],
+        "log_seconds": np.log2(run_seconds),
+        "log_operations": np.log2(1 + totals["operations"]),
+        "log_banks": np.log2(1 + totals["banks"]),
+        "log_mux_inputs": np.log2(1 + totals["mux_inputs"]),
+        "log_concurrent_copies": np.log2(blocks.concurrent_copies.max(axis=0)),
+        "declined_pipelines": plan.declined_pipeline.sum(axis=0, dtype=float),
+        "declined_unrolls": plan.declined_unroll.sum(axis=0, dtype=float),
+        "staged_loops": plan.staged.sum(axis=0, dtype=float),
+        "tiled_loops": tiled.sum(axis=0, dtype=float),
+        "column_splits": ((tiled | plan.concurrent) & profile.by_columns).sum(axis=0, dtype=float),
+        "ragged_loops": ragged.sum(axis=0, dtype=float),
+    }

@@ -1,0 +1,135 @@
+"""The operators of each body: how many there are, its longest path and its tightest recurrence.
+
+Each is kept as a count for each unit, so that the units' calibrated delays and areas apply by one product.
+"""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from dse.estimate.constants import Timing
+from dse.estimate.nest import Floats, Nest, body_of, column
+from dse.kernel.model import Kernel, Loop, Operation, OpKind, Recurrence
+
+# Rough cycles at 4 ns. They only decide which path is the longest; the calibrated delays then time it.
+_NOMINAL_CYCLES = {
+    "float_add": 6,
+    "float_mul": 4,
+    "float_div": 12,
+    "double_add": 7,
+    "double_mul": 7,
+    "double_div": 28,
+    "float_other": 2,
+    "math": 25,
+    "int_mul": 2,
+    "int_div": 30,
+    "int_other": 0.3,
+    "load": 2,
+    "store": 1,
+    "axi_load": 8,
+    "axi_store": 5,
+}
+UNITS = tuple(_NOMINAL_CYCLES)
+SHARED_UNITS = UNITS[:8]
+"""The floating-point cores, which a tool shares between operations that run at different times."""
+
+_NOMINAL = np.array(list(_NOMINAL_CYCLES.values()))
+_CLOCKED = np.array([not unit.endswith(("load", "store")) for unit in UNITS])
+_REFERENCE_CLOCK_NS = 4.0
+_FLOAT_CORES = {OpKind.ADD: "add", OpKind.MUL: "mul", OpKind.DIV: "div", OpKind.SQRT: "div"}
+
+
+def unit_cycles(timing: Timing, clock_ns: float) -> Floats:
+    """[units]: the delay of each unit. A faster clock cuts arithmetic into more stages."""
+    cycles = np.array([timing[f"{unit}_cycles"] for unit in UNITS])
+    return np.where(_CLOCKED, cycles * (_REFERENCE_CLOCK_NS / clock_ns) ** timing["clock_exponent"], cycles)
+
+
+class Datapath:
+    """Counts are [bodies, units], for one iteration and without inner loops; flags are [bodies, 1]."""
+
+    def __init__(self, kernel: Kernel, nest: Nest) -> None:
+        self._kernel = kernel
+        self._units = [UNITS.index(_unit(kernel, operation)) for operation in kernel.operations]
+        self.counts = np.zeros((nest.size, len(UNITS)))
+        for operation, unit in zip(kernel.operations, self._units, strict=True):
+            self.counts[body_of(operation.loop), unit] += _size(operation)
+        self.path = self._longest_paths(nest)
+        self.chain = np.zeros_like(self.counts)
+        """The recurrence that limits the loop most, with its inner loops unrolled."""
+        for index, loop in enumerate(kernel.loops):
+            chains = [self._chain(index, recurrence) for recurrence in loop.recurrences]
+            self.chain[body_of(index)] = max(chains, key=lambda chain: chain @ _NOMINAL, default=0)
+
+        loops = kernel.loops
+        self.carries = column([False, *(bool(loop.recurrences) for loop in loops)], bool)
+        self.reduces = self.carries & column([False, *(all(r.reduction for r in x.recurrences) for x in loops)], bool)
+        """Whether all that the loop carries is accumulation."""
+        self.carries_floats = column(self.chain[:, : len(SHARED_UNITS)].any(axis=1), bool)
+        self.declares_reduction = self.reduces & column([False, *map(_declares_reduction, loops)], bool)
+
+    def _tally(self, operations: Iterable[int]) -> Floats:
+        return np.bincount([self._units[index] for index in operations], minlength=len(UNITS)).astype(float)
+
+    def _longest_paths(self, nest: Nest) -> Floats:
+        operations = self._kernel.operations
+        finish: list[float] = []
+        previous: list[int | None] = []
+        last: dict[int, int] = {}
+        for index, operation in enumerate(operations):
+            inputs = [i for i in operation.inputs if i < index and operations[i].loop == operation.loop]
+            slowest = max(inputs, key=finish.__getitem__, default=None)
+            previous.append(slowest)
+            finish.append(_NOMINAL[self._units[index]] + (0 if slowest is None else finish[slowest]))
+            body = body_of(operation.loop)
+            if finish[index] >= finish[last.get(body, index)]:
+                last[body] = index
+        paths = np.zeros((nest.size, len(UNITS)))
+        for body, end in last.items():
+            path = [end]
+            while (before := previous[path[-1]]) is not None:
+                path.append(before)
+            paths[body] = self._tally(path)
+        return paths
+
+    def _chain(self, loop: int, recurrence: Recurrence) -> Floats:
+        chain = np.zeros(len(UNITS))
+        for index in recurrence.operations:
+            operation = self._kernel.operations[index]
+            # An accumulator stays in a register, so its load and store are off the cycle.
+            if not (recurrence.reduction and operation.access):
+                chain[self._units[index]] += self._repeats(loop, operation, recurrence) if operation.floating else 1
+        return chain / max(recurrence.distance, 1)
+
+    def _repeats(self, loop: int, operation: Operation, recurrence: Recurrence) -> float:
+        """How often an operation lies on a loop's recurrence, since inner loops may carry the same variable."""
+        inner = [self._kernel.loops[index] for index in self._kernel.nest(operation.loop) if index > loop]
+        carrying = [x for x in inner if any(r.variable == recurrence.variable for r in x.recurrences)]
+        return math.prod(x.mean_trips for x in carrying)
+
+
+def _unit(kernel: Kernel, operation: Operation) -> str:
+    if operation.kind in (OpKind.LOAD, OpKind.STORE):
+        off_chip = operation.access is not None and kernel.arrays[operation.access.array].off_chip
+        return f"axi_{operation.kind.value}" if off_chip else operation.kind.value
+    if operation.kind is OpKind.MATH:
+        return "math"
+    core = _FLOAT_CORES.get(operation.kind)
+    if not operation.floating and operation.kind is not OpKind.CONVERT:
+        return f"int_{core}" if core in ("mul", "div") else "int_other"
+    if core is None:
+        return "int_other" if operation.kind is OpKind.SELECT else "float_other"
+    return f"double_{core}" if operation.bits > 32 else f"float_{core}"
+
+
+def _size(operation: Operation) -> float:
+    """The area of an operation relative to its unit's, which for integers is 32 bits wide."""
+    if operation.floating or operation.access:
+        return 1.0
+    width = min(operation.bits, 128) / 32
+    return width**2 if operation.kind in (OpKind.MUL, OpKind.DIV) else width
+
+
+def _declares_reduction(loop: Loop) -> bool:
+    return any(pragma.dialect == "ACCEL" and pragma.option("reduction") is not None for pragma in loop.pragmas)

@@ -1,0 +1,164 @@
+"""From a batch of designs to their latency, resources and run time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from dse.design import RESOURCES
+from dse.directives import Directives
+from dse.estimate.bursts import Transfers
+from dse.estimate.constants import Constants, Timing, default_constants, select
+from dse.estimate.costs import Hardware, count_hardware, risk_signs, weigh
+from dse.estimate.memory import Memory, memory_merlin, memory_vitis
+from dse.estimate.nest import Flags, Floats, ceil
+from dse.estimate.plan import Blocks, Plan, form_blocks, plan_merlin, plan_vitis
+from dse.estimate.profile import Profile
+from dse.estimate.schedule import Pace, Schedule, Scheduler, pace_blocks
+from dse.kernel.model import Kernel
+from dse.target import Flow
+
+_CHUNK_VALUES = 24_000
+"""Designs are taken in chunks, so that an array over walks or bodies has about this many values and stays in cache."""
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """Totals are [designs], `loop_*` are [designs, loops] and `array_*` [designs, arrays]. All are finite and >= 0."""
+
+    latency_cycles: Floats
+    interval_cycles: Floats
+    resources: Mapping[str, Floats]
+    """Counts of BRAM, DSP, FF and LUT."""
+    run_seconds: Floats
+    rejection: Floats
+    """From 0 to 1: the risk that the tool gives no result, by refusing or by timing out."""
+    transfer_cycles: Floats
+    """Spent on off-chip transfers, of which some overlap the computation."""
+
+    loop_cycles: Floats
+    """For one entry of the loop."""
+    loop_own_cycles: Floats
+    """The part of the latency spent in the loop but in no loop inside it."""
+    loop_ii: Floats
+    """The cycles between iterations, pipelined or not; for a fully unrolled loop, those of the loop that holds it."""
+    loop_unroll: Floats
+    """The factor that the tool applies."""
+    loop_copies: Floats
+    """The copies of the loop's body in the design."""
+    loop_pipelined: Flags
+    loop_declined: Flags
+    """Whether the tool declines one of the loop's pragmas."""
+    loop_dsp: Floats
+    loop_lut: Floats
+
+    array_banks: Floats
+    array_bram: Floats
+    array_pressure: Floats
+    """The most cycles that one iteration of any loop needs at the array's ports."""
+    array_transfer_cycles: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Synthesis:
+    """A batch of designs as the tool would build them, before any cost is weighed."""
+
+    plan: Plan
+    blocks: Blocks
+    memory: Memory
+    transfers: Transfers | None
+    pace: Pace
+    schedule: Schedule
+
+
+def synthesise(profile: Profile, flow: Flow, directives: Directives, timing: Timing, clock_ns: float) -> Synthesis:
+    plan = plan_merlin(profile, directives, timing) if flow is Flow.MERLIN else plan_vitis(profile, directives)
+    blocks = form_blocks(profile.nest, plan)
+    if flow is Flow.MERLIN:
+        memory = memory_merlin(profile, plan, blocks, timing)
+        tiles = profile.nest.product_around(blocks.iterations) / np.maximum(plan.tile, 1)
+        transfers = profile.bursts.transfers(plan.tile * plan.unroll, tiles, timing)
+    else:
+        memory, transfers = memory_vitis(profile, plan, blocks, directives, timing), None
+    pace = pace_blocks(profile, plan, blocks, memory, timing, clock_ns)
+    return Synthesis(
+        plan, blocks, memory, transfers, pace, Scheduler(profile, plan, blocks, pace, transfers, timing).run()
+    )
+
+
+def hardware_of(profile: Profile, built: Synthesis) -> Hardware:
+    return count_hardware(profile, built.plan, built.blocks, built.memory, built.pace, built.transfers)
+
+
+class Estimator:
+    """The model of one kernel in one flow at one clock. It is deterministic, and can be sent to another process."""
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        flow: Flow,
+        clock_ns: float,
+        constants: Constants | None = None,
+        tool_version: str | None = None,
+    ) -> None:
+        self._flow, self._clock_ns = flow, clock_ns
+        self._constants = select(default_constants() if constants is None else constants, flow, tool_version)
+        self._profile = Profile(kernel)
+        self._chunk = max(_CHUNK_VALUES // max(self._profile.nest.size, self._profile.walks.size), 64)
+
+    def estimate(self, directives: Directives) -> Estimate:
+        if len(directives) <= self._chunk:
+            return self._estimate(directives)
+        starts = range(0, len(directives), self._chunk)
+        return _join([self._estimate(_slice(directives, slice(start, start + self._chunk))) for start in starts])
+
+    def _estimate(self, directives: Directives) -> Estimate:
+        profile, costs = self._profile, self._constants["costs"]
+        built = synthesise(profile, self._flow, directives, self._constants["timing"], self._clock_ns)
+        plan, blocks, schedule = built.plan, built.blocks, built.schedule
+        hardware = hardware_of(profile, built)
+        totals = hardware.totals()
+        run_seconds = weigh(totals, costs["seconds"])
+        risk = weigh(risk_signs(profile, plan, blocks, totals, run_seconds), self._constants["rejection"])
+        transfer_cycles = self._transfer_cycles(built)
+        return Estimate(
+            latency_cycles=np.maximum(ceil(schedule.cycles[0]), 1),
+            interval_cycles=np.maximum(ceil(schedule.interval), 1),
+            resources={name: weigh(totals, costs[name]) for name in RESOURCES},
+            run_seconds=run_seconds,
+            rejection=0.5 + 0.5 * np.tanh(risk / 2),
+            transfer_cycles=transfer_cycles.sum(axis=0),
+            loop_cycles=schedule.cycles[1:].T,
+            loop_own_cycles=schedule.own_cycles[1:].T,
+            loop_ii=blocks.of_owner(schedule.step)[1:].T,
+            loop_unroll=plan.unroll[1:].T,
+            loop_copies=blocks.copies[1:].T,
+            loop_pipelined=plan.pipelined[1:].T,
+            loop_declined=(plan.declined_pipeline | plan.declined_unroll)[1:].T,
+            loop_dsp=weigh(hardware.bodies, costs["DSP"])[1:].T,
+            loop_lut=weigh(hardware.bodies, costs["LUT"])[1:].T,
+            array_banks=built.memory.banks.T,
+            array_bram=weigh(hardware.arrays, costs["BRAM"]).T,
+            array_pressure=built.memory.array_pressure.T,
+            array_transfer_cycles=transfer_cycles.T,
+        )
+
+    def _transfer_cycles(self, built: Synthesis) -> Floats:
+        """[arrays, designs]."""
+        if built.transfers is not None:
+            return built.transfers.array_cycles
+        nest, walks, blocks = self._profile.nest, self._profile.walks, built.blocks
+        runs = nest.product_around(blocks.iterations) * blocks.copies / blocks.block_copies
+        of_array = (np.arange(self._profile.arrays.size)[:, None] == walks.array).astype(float)
+        return of_array @ (built.memory.axi_cycles * runs[walks.body])
+
+
+def _slice(directives: Directives, designs: slice) -> Directives:
+    return Directives(*(getattr(directives, field.name)[designs] for field in fields(Directives)))
+
+
+def _join(parts: list[Estimate]) -> Estimate:
+    names = [field.name for field in fields(Estimate) if field.name != "resources"]
+    arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    resources = {name: np.concatenate([part.resources[name] for part in parts]) for name in RESOURCES}
+    return Estimate(resources=resources, **arrays)

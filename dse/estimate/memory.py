@@ -1,0 +1,150 @@
+"""Banks and ports: how many cycles each block needs for its loads and stores, and what the memories cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.directives import Directives, Partition
+from dse.estimate.constants import Timing
+from dse.estimate.nest import Flags, Floats, Indices, ceil
+from dse.estimate.plan import Blocks, Plan, scatter_sum
+from dse.estimate.profile import Profile
+
+_RAM_PORTS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    pressure: Floats
+    """[bodies, designs]: the cycles for which one iteration of the block holds its busiest port."""
+    accesses: Floats
+    """[bodies, designs]: the body's distinct accesses in one block."""
+    mux_inputs: Floats
+    """[bodies, designs]: the banks among which those accesses must choose at run time."""
+    array_pressure: Floats
+    """[arrays, designs]: the worst over all blocks."""
+    banks: Floats
+    """[arrays, designs]."""
+    axi_cycles: Floats
+    """[walks, designs]: for how long one iteration of its block uses an AXI port."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Unrolled:
+    """The walks once their blocks are unrolled."""
+
+    level: Indices
+    """[walks, designs]: of the block's owner."""
+    factors: Floats
+    """[walks, levels, designs]: the unroll factors within the block, 1 outside it."""
+    reach: Floats
+    """[walks, dimensions, designs]: the range of indices that one iteration touches."""
+    accesses: Floats
+    """[walks, designs]."""
+    hoisted: Flags
+    """[walks, designs]: whether they are constant loads, done once before a pipeline."""
+
+
+def memory_vitis(profile: Profile, plan: Plan, blocks: Blocks, directives: Directives, timing: Timing) -> Memory:
+    """Arrays have the banks that the pragmas give them, which help only if the unrolled accesses spread over them."""
+    arrays, walks = profile.arrays, profile.walks
+    unrolled = _unroll_walks(profile, plan, blocks)
+    kind = directives.partition[:, :, : arrays.rank].transpose(1, 2, 0)
+    factor = np.clip(directives.banks[:, :, : arrays.rank].transpose(1, 2, 0), 1, arrays.extents)
+    factor = np.where(arrays.off_chip[:, None], 1, factor)
+    banks = factor.prod(axis=1)
+    reached, choices = _reach_banks(profile, plan, unrolled, kind[walks.array], factor[walks.array], timing)
+
+    ports = np.where(walks.stores, timing["write_ports"], _RAM_PORTS)
+    cycles = unrolled.accesses / (np.minimum(reached, unrolled.accesses) * ports)
+    in_registers = (banks >= arrays.elements) | (arrays.elements <= timing["register_elements"])
+    cycles = np.where(in_registers[walks.array], 0, cycles)
+    cycles = np.where(arrays.stream[walks.array], unrolled.accesses / reached, cycles)
+    contiguous = (unrolled.reach.prod(axis=1) <= unrolled.accesses) & ~walks.irregular
+    axi = unrolled.accesses * np.where(contiguous, timing["axi_burst_beat"], timing["axi_scattered_beat"])
+    off_chip = arrays.off_chip[walks.array]
+    cycles = np.where(off_chip, axi, cycles * ~unrolled.hoisted)
+    return _contend(profile, unrolled, cycles, choices, banks, axi * off_chip)
+
+
+def memory_merlin(profile: Profile, plan: Plan, blocks: Blocks, timing: Timing) -> Memory:
+    """Merlin partitions its buffers to suit the unrolling, which works as far as the indices are simple."""
+    walks = profile.walks
+    unrolled = _unroll_walks(profile, plan, blocks)
+    skill = np.where(
+        walks.irregular, timing["irregular_banking"], np.where(walks.tangled, timing["tangled_banking"], 1)
+    )
+    reached = np.minimum(unrolled.accesses ** np.minimum(skill, 1), timing["bank_limit"])
+    cycles = unrolled.accesses / (reached * _RAM_PORTS) * ~unrolled.hoisted
+
+    spread = np.where(walks.moves, plan.unroll[walks.loops], 1).prod(axis=1)
+    banks = np.clip(_worst_by_array(profile, spread * walks.count), 1, profile.arrays.elements)
+    choices = np.where(walks.irregular | walks.tangled, np.minimum(banks[walks.array], timing["bank_limit"]), 1)
+    return _contend(profile, unrolled, cycles, choices, banks, np.zeros_like(cycles))
+
+
+def _unroll_walks(profile: Profile, plan: Plan, blocks: Blocks) -> _Unrolled:
+    nest, walks = profile.nest, profile.walks
+    owner = blocks.owner[walks.body]
+    level = nest.level[owner]
+    levels = np.arange(1, walks.loops.shape[1] + 1)[:, None]
+    factors = np.where(levels >= level[:, None], np.where(plan.has_loops, 1, plan.unroll)[walks.loops], 1)
+    reach = 1 + walks.offset_range + walks.strides[..., 0] @ (factors - 1)
+    accesses = walks.count * np.where(walks.moves, factors, 1).prod(axis=1)
+    accesses = np.where(walks.irregular, accesses, np.minimum(accesses, reach.prod(axis=1)))
+    moved = (walks.moves & (levels == level[:, None])).any(axis=1)
+    hoisted = walks.read_only & ~moved & np.take_along_axis(plan.pipelined, owner, axis=0)
+    return _Unrolled(level, factors, reach, accesses, hoisted)
+
+
+def _reach_banks(
+    profile: Profile, plan: Plan, unrolled: _Unrolled, kind: Indices, factor: Floats, timing: Timing
+) -> tuple[Floats, Floats]:
+    """[walks, designs]: the banks that a walk keeps busy, and the banks among which each access must choose."""
+    walks = profile.walks
+    reached, choices = np.ones_like(unrolled.accesses), np.ones_like(unrolled.accesses)
+    split = np.flatnonzero((factor > 1).any(axis=(1, 2)))
+    kind, factor, reach = kind[split], factor[split], unrolled.reach[split]
+    strides, loops = walks.strides[split].astype(np.int64), walks.loops[split]
+    whole = factor.astype(np.int64)
+
+    # Within an iteration the indices differ by multiples of `step`, and between iterations by multiples of `drift`.
+    step = np.gcd(walks.offset_step[split], whole)
+    drift, moving = whole, np.zeros(whole.shape, dtype=bool)
+    for level in range(loops.shape[1]):
+        stride = strides[:, :, level]
+        advance = stride * np.where(plan.dissolved, 0, plan.unroll).astype(np.int64)[loops[:, level], None]
+        step = np.gcd(step, stride * (unrolled.factors[split, level, None] > 1))
+        drift, moving = np.gcd(drift, advance), moving | (advance > 0)
+
+    cyclic, irregular = kind == Partition.CYCLIC, walks.irregular[split, None]
+    size = ceil(profile.arrays.extents[walks.array[split]] / factor)
+    spread = np.minimum(np.where(cyclic, np.minimum(factor / step, ceil(reach / step)), ceil(reach / size)), factor)
+    options = np.where(irregular, factor, np.where(cyclic, factor / drift, np.where(moving, factor, 1)))
+    trust = np.where(options > 1, np.where(cyclic, timing["moving_cyclic"], timing["moving_block"]), 1)
+    reached[split] = (spread ** np.minimum(trust, 1)).prod(axis=1)
+    choices[split] = options.prod(axis=1)
+    return reached, choices
+
+
+def _contend(
+    profile: Profile, unrolled: _Unrolled, cycles: Floats, choices: Floats, banks: Floats, axi_cycles: Floats
+) -> Memory:
+    """Add up the walks that use the same port in the same block."""
+    walks, bodies = profile.walks, profile.nest.size
+    slot = np.take_along_axis(walks.slot, unrolled.level, axis=1)
+    load = scatter_sum(slot, cycles, walks.slot_count)
+    in_body = (np.arange(bodies)[:, None] == walks.body).astype(float)
+    return Memory(
+        pressure=np.array([load[slots].max(axis=0, initial=0) for slots in walks.slots_of_body]),
+        accesses=in_body @ unrolled.accesses,
+        mux_inputs=in_body @ (unrolled.accesses * (choices - 1)),
+        array_pressure=_worst_by_array(profile, np.take_along_axis(load, slot, axis=0)),
+        banks=banks,
+        axi_cycles=axi_cycles,
+    )
+
+
+def _worst_by_array(profile: Profile, values: Floats) -> Floats:
+    worst = [values[walks].max(axis=0, initial=0) for walks in profile.walks.of_array]
+    return np.array(worst).reshape(profile.arrays.size, values.shape[1])

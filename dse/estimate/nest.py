@@ -1,0 +1,98 @@
+"""A kernel's loop tree as arrays.
+
+The model works on *bodies*: body 0 is the top function and body i + 1 is loop i. Whatever depends on the design is
+an array [bodies, designs], so that one body's values lie together in memory.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.kernel.model import Kernel, Loop, Pragma, Storage
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.int64]
+
+
+def body_of(loop: int | None) -> int:
+    return 0 if loop is None else loop + 1
+
+
+def ceil(values: Floats) -> Floats:
+    """Round up, without letting a rounding error add a whole cycle."""
+    return np.ceil(values - 1e-6)
+
+
+def column(values: Iterable[float], dtype: type = float) -> NDArray:
+    """One value for each row, shaped to broadcast over designs."""
+    return np.array(list(values), dtype=dtype).reshape(-1, 1)
+
+
+class Nest:
+    """The shape of the loop tree. Its columns are [bodies, 1]."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        loops = kernel.loops
+        self.size = len(loops) + 1
+        self.parent = np.array([0, *(body_of(loop.parent) for loop in loops)])
+        self.children = [[body_of(c) for c in kernel.children(loop)] for loop in (None, *range(len(loops)))]
+        self.paths = [(), *(tuple(map(body_of, kernel.nest(loop))) for loop in range(len(loops)))]
+        """The loops from the outermost down to each body."""
+        self.level = np.array([len(path) for path in self.paths])
+        self._around = np.zeros((self.size, self.size), dtype=np.float32)
+        for body in range(1, self.size):
+            self._around[body, [0, *self.paths[body][:-1]]] = 1
+
+        self.is_loop = column([False, *(True for _ in loops)], bool)
+        self.trips = column([1, *(max(loop.max_trips or loop.mean_trips, 1) for loop in loops)])
+        """Tools report the worst case, so this is the bound where there is one."""
+        self.constant = column([False, *(loop.trip_count is not None for loop in loops)], bool)
+        self.unrollable_inside = ~self.any_inside(~self.constant)
+        self.is_copy = column([False, *(_is_copy(loop) for loop in loops)], bool)
+        self.dataflow = _bodies_with(kernel, "dataflow")
+        self.streaming = any(array.storage is Storage.STREAM for array in kernel.arrays)
+        self.in_pipelined_function = column([False, *(_in_pipelined_function(kernel, loop) for loop in loops)], bool)
+        self.top_pipelined = _has(kernel.calls[0].pragmas, "pipeline")
+
+    def any_around(self, flags: Flags) -> Flags:
+        """Whether the flag is set on any body around each body."""
+        return self._around @ flags.astype(np.float32) > 0
+
+    def any_inside(self, flags: Flags) -> Flags:
+        """Whether the flag is set on any loop inside each body."""
+        return self._around.T @ flags.astype(np.float32) > 0
+
+    def product_around(self, factors: Floats) -> Floats:
+        """The product of each body's factor and those of the bodies around it."""
+        product = factors.copy()
+        for bodies in self.levels():
+            product[bodies] *= product[self.parent[bodies]]
+        return product
+
+    def levels(self) -> Iterator[Indices]:
+        """The loops, one level of nesting at a time from the outermost."""
+        return (np.flatnonzero(self.level == level) for level in range(1, self.level.max() + 1))
+
+
+def _has(pragmas: Iterable[Pragma], name: str) -> bool:
+    return any(p.dialect == "HLS" and p.name == name and p.option("off") is None for p in pragmas)
+
+
+def _is_copy(loop: Loop) -> bool:
+    """Whether the loop stands for a `memcpy` or `memset`, which tools pipeline unasked."""
+    return loop.site is None and "mem" in loop.name.rpartition(".")[2]
+
+
+def _bodies_with(kernel: Kernel, name: str) -> set[int]:
+    """The bodies that have a pragma themselves, or directly call a function that has it."""
+    loops = {body_of(index) for index, loop in enumerate(kernel.loops) if _has(loop.pragmas, name)}
+    return loops | {body_of(call.loop) for call in kernel.calls if _has(call.pragmas, name)}
+
+
+def _in_pipelined_function(kernel: Kernel, loop: Loop) -> bool:
+    call: int | None = loop.call
+    while call is not None and not _has(kernel.calls[call].pragmas, "pipeline"):
+        call = kernel.calls[call].caller
+    return call is not None

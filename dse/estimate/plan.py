@@ -1,0 +1,154 @@
+"""What a tool makes of the pragmas: which it obeys, which it declines, and which it adds.
+
+A fully unrolled loop is *dissolved*: its copies join the *block* of straight-line code of the nearest body around it
+that is not, its *owner*. Ports, II and pipeline depth are properties of blocks.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.directives import Directives, Pipeline
+from dse.estimate.constants import Timing
+from dse.estimate.nest import Flags, Floats, Indices, Nest, ceil
+from dse.estimate.profile import Profile
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Every array is [bodies, designs]."""
+
+    unroll: Floats
+    dissolved: Flags
+    pipelined: Flags
+    has_loops: Flags
+    """Whether any loop inside is left."""
+    concurrent: Flags
+    """Whether the unrolled copies of the loops inside run at once, not in turn."""
+    staged: Flags
+    """Whether the loops inside overlap as the stages of a coarse-grained pipeline."""
+    tile: Floats
+    """The iterations of a tile, after unrolling; 0 if the loop is not tiled."""
+    declined_pipeline: Flags
+    declined_unroll: Flags
+
+
+@dataclass(frozen=True, slots=True)
+class Blocks:
+    """What follows from a plan, [bodies, designs]."""
+
+    iterations: Floats
+    """Left after unrolling."""
+    owner: Indices
+    block_copies: Floats
+    """The copies of the body in one block."""
+    copies: Floats
+    """The copies of the body in the whole design."""
+    concurrent_copies: Floats
+    """The copies of its block that run at once."""
+
+    def of_owner(self, values: Floats) -> Floats:
+        return np.take_along_axis(values, self.owner, axis=0)
+
+    def sum_by_owner(self, values: Floats) -> Floats:
+        return scatter_sum(self.owner, values, len(values))
+
+
+def scatter_sum(rows: Indices, values: Floats, size: int) -> Floats:
+    """[size, designs]: for each design, the values added up by their row."""
+    designs = values.shape[1]
+    sums = np.bincount((rows * designs + np.arange(designs)).ravel(), values.ravel(), size * designs)
+    return sums.reshape(size, designs).astype(float, copy=False)
+
+
+def plan_vitis(profile: Profile, directives: Directives) -> Plan:
+    """Vitis obeys what it can, with its automatic pipelining off as in our runs."""
+    nest = profile.nest
+    asked = (_by_body(directives.pipeline, Pipeline.OFF) != Pipeline.OFF) | nest.is_copy
+    asked[0] = nest.top_pipelined
+    beneath = nest.any_around(asked) | nest.in_pipelined_function
+    unroll = np.where(beneath & nest.constant, nest.trips, _factors(directives.unroll, nest))
+    dissolved = nest.constant & (unroll >= nest.trips)
+    has_loops = nest.any_inside(~dissolved)
+    never = np.zeros_like(asked)
+    return Plan(
+        unroll=unroll,
+        dissolved=dissolved,
+        pipelined=asked & ~dissolved & ~has_loops,
+        has_loops=has_loops,
+        concurrent=never,
+        staged=never,
+        tile=np.zeros_like(unroll),
+        declined_pipeline=asked & has_loops,
+        declined_unroll=never,
+    )
+
+
+def plan_merlin(profile: Profile, directives: Directives, timing: Timing) -> Plan:
+    """Merlin unrolls small loops and pipelines innermost ones unasked, and declines what a dependence forbids."""
+    nest, datapath = profile.nest, profile.datapath
+    pipeline = _by_body(directives.pipeline, Pipeline.OFF)
+    factor, tile = _factors(directives.unroll, nest), _factors(directives.tile, nest)
+    tiled = (tile > 1) & (tile * factor < nest.trips)
+    flattened = nest.any_around(pipeline == Pipeline.FLATTEN)
+    small = _small_loops(profile, (pipeline != Pipeline.OFF) | (factor > 1) | tiled, timing)
+    factor = np.where((flattened | small) & nest.constant, nest.trips, factor)
+    whole = nest.constant & (factor >= nest.trips)
+    has_loops = nest.any_inside(~whole)
+
+    independent = ~datapath.carries | datapath.declares_reduction
+    declined = has_loops & (factor > 1) & ~(independent & profile.separable)
+    unroll = np.where(declined, 1, factor)
+    dissolved = whole & ~declined
+    coarse = (pipeline != Pipeline.OFF) & has_loops & ~dissolved
+    # A declined PARALLEL has still been strip-mined, and its strips get buffers as tiles do.
+    strip = np.where(tiled, tile, 1) * np.where(declined, factor, 1)
+    return Plan(
+        unroll=unroll,
+        dissolved=dissolved,
+        pipelined=nest.is_loop & ~dissolved & ~has_loops,
+        has_loops=has_loops,
+        concurrent=has_loops & (unroll > 1),
+        staged=coarse & ~datapath.carries,
+        tile=np.where((strip > 1) & (strip * unroll < nest.trips) & ~flattened, strip, 0),
+        declined_pipeline=coarse & datapath.carries,
+        declined_unroll=declined,
+    )
+
+
+def _small_loops(profile: Profile, steered: Flags, timing: Timing) -> Flags:
+    """The inner loops that are unrolled unasked: short, left alone by pragmas, and with no floating-point chain."""
+    nest = profile.nest
+    work = nest.trips.copy()
+    for body in range(nest.size - 1, 0, -1):
+        work[body] *= max(sum(work[child, 0] for child in nest.children[body]), 1)
+    kept = steered | profile.datapath.carries_floats | ~nest.constant
+    return (work <= timing["auto_unroll_limit"]) & (nest.level > 1)[:, None] & ~kept & ~nest.any_inside(kept)
+
+
+def form_blocks(nest: Nest, plan: Plan) -> Blocks:
+    owner = np.repeat(np.arange(nest.size)[:, None], plan.unroll.shape[1], axis=1)
+    # Copies that hold a loop are cut apart by it, so they do not share a block.
+    block_copies = np.where(plan.has_loops, 1, plan.unroll)
+    for bodies in nest.levels():
+        parents, dissolved = nest.parent[bodies], plan.dissolved[bodies]
+        owner[bodies] = np.where(dissolved, owner[parents], owner[bodies])
+        block_copies[bodies] *= np.where(dissolved, block_copies[parents], 1)
+    return Blocks(
+        iterations=ceil(nest.trips / plan.unroll),
+        owner=owner,
+        block_copies=block_copies,
+        copies=nest.product_around(plan.unroll),
+        concurrent_copies=nest.product_around(np.where(plan.concurrent, plan.unroll, 1)),
+    )
+
+
+def _by_body(values: Indices, top: int) -> Indices:
+    """From [designs, loops] to [bodies, designs]."""
+    rows = np.full((values.shape[1] + 1, len(values)), top, dtype=np.int64)
+    rows[1:] = values.T
+    return rows
+
+
+def _factors(values: Indices, nest: Nest) -> Floats:
+    return np.clip(_by_body(values, 1), 1, np.ceil(nest.trips))

@@ -1,0 +1,70 @@
+"""All that the model needs to know of a kernel, worked out once and independent of designs and constants."""
+
+from collections import defaultdict
+
+from dse.estimate.accesses import Arrays, Walk, Walks, find_walks
+from dse.estimate.bursts import Bursts
+from dse.estimate.datapath import Datapath
+from dse.estimate.nest import Nest, column
+from dse.kernel.model import Kernel
+
+
+class Profile:
+    def __init__(self, kernel: Kernel) -> None:
+        walks = find_walks(kernel)
+        self.nest = nest = Nest(kernel)
+        self.datapath = Datapath(kernel, nest)
+        self.arrays = Arrays(kernel)
+        self.walks = Walks(walks, nest, self.arrays)
+        inside: list[list[Walk]] = [[] for _ in range(nest.size)]
+        for walk in walks:
+            for body in (0, *nest.paths[walk.body]):
+                inside[body].append(walk)
+        self.bursts = Bursts(kernel, nest, inside)
+
+        bodies = range(nest.size)
+        self.separable = column((_separable(body, inside[body]) for body in bodies), bool)
+        """Whether each iteration writes a slice of its own, which Merlin needs to run copies of a body at once."""
+        self.by_columns = column((_by_columns(body, inside[body]) for body in bodies), bool)
+        """Whether the loop steps along rows while a loop inside it steps across them."""
+        self.perfect = column((self._is_perfect(body) for body in bodies), bool)
+        """Whether the loop holds one loop of constant bounds and nothing else, so that the two can be flattened."""
+        self.waits_for = _order_siblings(kernel, nest, inside)
+        """For each loop, the earlier loops of the same body that must end before it starts."""
+
+    def _is_perfect(self, body: int) -> bool:
+        children = self.nest.children[body]
+        alone = body > 0 and len(children) == 1 and not self.datapath.counts[body].any()
+        return alone and bool(self.nest.constant[children[0], 0])
+
+
+def _separable(body: int, walks: list[Walk]) -> bool:
+    def has_own_dimension(walk: Walk) -> bool:
+        return any(body in strides and max(strides) == body for strides in walk.strides)
+
+    return all(
+        has_own_dimension(walk) and not walk.irregular for walk in walks if walk.stores and walk.moves_with(body)
+    )
+
+
+def _by_columns(body: int, walks: list[Walk]) -> bool:
+    def crosses(walk: Walk) -> bool:
+        along = walk.strides[-1].get(body)
+        above = any(inner > body for strides in walk.strides[:-1] for inner in strides)
+        return along is not None and (above or any(i > body and s > along for i, s in walk.strides[-1].items()))
+
+    return any(map(crosses, walks))
+
+
+def _order_siblings(kernel: Kernel, nest: Nest, inside: list[list[Walk]]) -> dict[int, list[int]]:
+    """Loops of one function run in turn. Calls overlap unless they share an array, and branches exclude each other."""
+    used = [{walk.array for walk in walks} for walks in inside]
+    waits_for = defaultdict(list)
+    for siblings in nest.children:
+        for position, later in enumerate(siblings):
+            for earlier in siblings[:position]:
+                first, second = kernel.loops[earlier - 1], kernel.loops[later - 1]
+                branches = first.conditional and second.conditional
+                if first.call == second.call or (used[earlier] & used[later] and not branches):
+                    waits_for[later].append(earlier)
+    return dict(waits_for)

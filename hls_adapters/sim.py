@@ -1,0 +1,74 @@
+"""The simulator as a tool: labels from the analytical model, at once and marked as simulated."""
+
+import hashlib
+import json
+import math
+from functools import lru_cache
+from pathlib import Path
+
+from dse.design import Label, Status
+from dse.errors import SetupError
+from dse.estimate import Estimate, Estimator, default_constants
+from dse.kernel.model import Kernel
+from dse.parts import capacity, known_devices
+from dse.run_key import ToolId
+from dse.target import Flow, Target
+from hls_adapters.tool import Job, Tool
+
+_REFUSAL_RISK = 0.8
+"""Merlin carries on past many pragmas that it declines, so only a design at this risk counts as refused."""
+_REFUSAL_SECONDS = 60.0
+_MAX_COUNT = 2**62
+"""Labels are stored as 64-bit integers."""
+
+
+class SimTool(Tool):
+    """It never sleeps: a run takes milliseconds, and its label says how long a real tool would have taken."""
+
+    def identify(self) -> ToolId:
+        digest = hashlib.sha256(json.dumps(default_constants(), sort_keys=True).encode()).hexdigest()
+        return ToolId("sim", settings=f"revision {digest[:12]}")
+
+    def run(self, job: Job, folder: Path) -> Label:
+        available = capacity(job.target.part)
+        if available is None:
+            raise SetupError(
+                f"the simulator does not know the part {job.target.part!r}; "
+                f"give --part one of {', '.join(known_devices())}, or use a real tool"
+            )
+        space, limit = job.space, job.limits.timeout_seconds
+        estimate = _estimator(space.kernel, space.flow, job.target).estimate(
+            space.directives(space.encode([job.point]))
+        )
+        if space.flow is Flow.MERLIN and (reason := _refusal(space.kernel, estimate)):
+            return Label(Status.REJECTED, run_seconds=min(_REFUSAL_SECONDS, limit), reason=reason, simulated=True)
+        seconds = round(float(estimate.run_seconds[0]), 1)
+        if seconds > limit:
+            reason = f"a real run would take about {seconds:,.0f} s, past the limit of {limit:,g} s"
+            return Label(Status.TIMEOUT, run_seconds=limit, reason=reason, simulated=True)
+        resources = {name: _count(counts[0]) for name, counts in estimate.resources.items()}
+        return Label(
+            Status.OK,
+            latency_cycles=_count(estimate.latency_cycles[0]),
+            interval_cycles=_count(estimate.interval_cycles[0]),
+            resources=resources,
+            utilization={name: count / available[name] for name, count in resources.items()},
+            run_seconds=seconds,
+            simulated=True,
+        )
+
+
+@lru_cache(maxsize=8)
+def _estimator(kernel: Kernel, flow: Flow, target: Target) -> Estimator:
+    return Estimator(kernel, flow, target.clock_ns, tool_version=target.tool_version)
+
+
+def _refusal(kernel: Kernel, estimate: Estimate) -> str | None:
+    declined = [loop.name for loop, flag in zip(kernel.loops, estimate.loop_declined[0], strict=True) if flag]
+    if declined and estimate.rejection[0] > _REFUSAL_RISK:
+        return f"Merlin would decline the coarse-grained pragmas of {', '.join(dict.fromkeys(declined))}"
+    return None
+
+
+def _count(value: float) -> int:
+    return math.floor(min(value + 0.5, _MAX_COUNT))
