@@ -77,5 +77,6 @@ RetryFailed = Annotated[
 Db = Annotated[str, Option("--db", metavar="DIR", help="The database: a folder or an s3:// URI.")]
 Model = Annotated[Path | None, Option("--model", help="A model file. Default: the bundled one.")]
 MaxUtil = Annotated[float, Option("--max-util", min=0, help="The cap on each resource, as a fraction of the part.")]
+Dashboard = Annotated[bool, Option("--dashboard", help="Serve Ray's dashboard on loopback, and print its address.")]
 Seed = Annotated[int, Option("--seed", min=0, help="The seed of every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
