@@ -59,7 +59,7 @@ class WholeSpace:
         return self.space.decode(row[None])[0]
 
     def allows(self, point: Point) -> bool:
-        return point == self.baseline or bool(self.space.contains(self.space.encode([point]))[0])
+        return readable(self.space, point) and bool(self.space.contains(self.space.encode([point]))[0])
 
 
 class Candidates:
@@ -94,6 +94,15 @@ class Candidates:
 
     def allows(self, point: Point) -> bool:
         return point_key(point) in self._keys
+
+
+def readable(space: Space, point: Point) -> bool:
+    """A stored design may come from a search with another space file, and so name a knob that this space lacks."""
+    try:
+        space.encode([point])
+    except InputError:
+        return False
+    return True
 
 
 def first_places(rows: Rows) -> list[int]:

@@ -1,15 +1,14 @@
 """What a search knows so far: its labelled designs, and those that the tool is still working on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dse.design import Design, Label, Point, point_key
 from dse.directives import Rows
-from dse.errors import InputError
 from dse.prediction import Floats
-from dse.search.domain import Domain, first_places
+from dse.search.domain import Domain, first_places, readable
 from dse.search.runs import Forecast, Origin, Run
 
 
@@ -27,12 +26,22 @@ class History:
         self._pending: dict[str, Proposal] = {}
         self._taken: set[bytes] = set()
         self._hardware: set[bytes] = set()
-        known = [(design.point, design.label) for design in stored if design.label and self._readable(design.point)]
+        known = [
+            (design.point, design.label) for design in stored if design.label and readable(domain.space, design.point)
+        ]
         allowed = [domain.allows(point) for point, _ in known]
         self._outside = [pair for pair, inside in zip(known, allowed, strict=True) if not inside]
         self.runs = [Run(*pair, Origin.STORED) for pair, inside in zip(known, allowed, strict=True) if inside]
         self.rows = self._encode([run.point for run in self.runs])
         self._take(self.rows)
+
+    def resume(self, earlier: Sequence[Run]) -> int:
+        """Count as this search's own the stored labels that it paid for before it was cut short. Returns how many."""
+        paid = {point_key(run.point): run for run in earlier if run.charged}
+        for index, run in enumerate(self.runs):
+            if before := paid.get(point_key(run.point)):
+                self.runs[index] = replace(before, label=run.label)
+        return sum(run.charged for run in self.runs)
 
     @property
     def labels(self) -> list[Label]:
@@ -46,8 +55,11 @@ class History:
         self._pending[point_key(proposal.point)] = proposal
         self._take(self._encode([proposal.point]))
 
-    def finish(self, point: Point, label: Label) -> Run:
+    def finish(self, point: Point, label: Label | None) -> Run | None:
+        """A run that was lost has no label. It teaches nothing, and its design is not proposed again."""
         proposal = self._pending.pop(point_key(point))
+        if label is None:
+            return None
         self.runs.append(Run(proposal.point, label, proposal.origin, proposal.forecast))
         self.rows = np.concatenate([self.rows, self._encode([proposal.point])])
         return self.runs[-1]
@@ -83,11 +95,3 @@ class History:
 
     def _encode(self, points: Sequence[Point]) -> Rows:
         return self._domain.space.encode(points)
-
-    def _readable(self, point: Point) -> bool:
-        """A label may come from a search with another space file, and so name a knob that this space lacks."""
-        try:
-            self._encode([point])
-        except InputError:
-            return False
-        return True

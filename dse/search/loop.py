@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from dse.design import Label, Point
+from dse.design import Design, Label, Point
 from dse.search.runs import Run, Stop
 from dse.search.settings import StopRule
 from dse.search.strategy import Strategy
@@ -19,8 +19,8 @@ class Slots(Protocol):
 
     def submit(self, point: Point) -> None: ...
 
-    def next_result(self, timeout: float | None) -> tuple[Point, Label] | None:
-        """Whichever run finishes next, or None if none does within the time."""
+    def next_result(self, timeout: float | None) -> Design | None:
+        """Whichever run finishes next, with no label if it was lost; None if none does within the time."""
 
 
 class LocalSlots:
@@ -37,16 +37,16 @@ class LocalSlots:
     def submit(self, point: Point) -> None:
         self._queue.append(point)
 
-    def next_result(self, timeout: float | None) -> tuple[Point, Label]:
+    def next_result(self, timeout: float | None) -> Design:
         point = self._queue.popleft()
-        return point, self._label(point)
+        return Design(point, self._label(point))
 
 
 def run_search(
     strategy: Strategy,
     slots: Slots,
     rule: StopRule,
-    on_run: Callable[[Run], None] = lambda run: None,
+    on_run: Callable[[Run | None], None] = lambda run: None,
     clock: Callable[[], float] = time.monotonic,
 ) -> Stop:
     """Search until the rule ends it, and say why. Only the time limit leaves runs in flight."""
@@ -71,4 +71,4 @@ def run_search(
         result = slots.next_result(None if deadline is None else max(deadline - clock(), 0))
         if result is None:
             return Stop.TIME
-        on_run(strategy.tell(*result))
+        on_run(strategy.tell(result.point, result.label))

@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, model_validator
 
 from dse.design import Value
 from dse.errors import InputError
@@ -62,6 +62,8 @@ class SearchRecord(BaseModel):
     best: int | None = None
     front: tuple[int, ...] = ()
     """Fastest first."""
+    checks: tuple[dict[str, JsonValue], ...] = ()
+    """The outcome of the test bench on the best design, for each stage that was run."""
 
     @model_validator(mode="after")
     def _check_indices(self) -> "SearchRecord":

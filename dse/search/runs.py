@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dse.design import RESOURCES, Design, Label, Point
-from dse.prediction import Prediction
-
-_Z_90 = 1.645
+from dse.prediction import Z_90, Prediction
 
 
 class Origin(StrEnum):
@@ -50,14 +48,14 @@ class Forecast:
 
     @classmethod
     def of(cls, prediction: Prediction, index: int) -> "Forecast":
-        mean, margin = float(prediction.log2_latency[index]), _Z_90 * float(prediction.log2_latency_std[index])
+        mean, margin = float(prediction.log2_latency[index]), Z_90 * float(prediction.log2_latency_std[index])
         cycles, low, high = (2 ** min(max(log2, -128), 128) for log2 in (mean, mean - margin, mean + margin))
         utilization = dict(zip(RESOURCES, prediction.utilization[index].tolist(), strict=True))
         return cls(cycles, low, high, utilization, float(prediction.p_valid[index]))
 
     @property
     def log2_std(self) -> float:
-        return math.log2(self.cycles_high / self.cycles) / _Z_90
+        return math.log2(self.cycles_high / self.cycles) / Z_90
 
 
 @dataclass(frozen=True, slots=True)

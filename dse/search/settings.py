@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from dse.errors import InputError
+
 
 class Goal(StrEnum):
     LATENCY = "latency"
@@ -50,3 +52,7 @@ class StopRule:
     seconds: float | None = None
     min_gain: float | None = None
     """Stop once no design is expected to improve on the best by this fraction."""
+
+    def __post_init__(self) -> None:
+        if self.min_gain is not None and not 0 <= self.min_gain < 1:
+            raise InputError(f"--min-gain is {self.min_gain:g}; give a fraction below 1, such as 0.01 for 1%")

@@ -44,7 +44,7 @@ class Strategy(ABC):
         self.shortlist = Shortlist(domain, self.history, runner, settings)
         self.expected_gain = math.inf
         """The most that any design was expected to improve on the best at the last look, as a fraction."""
-        self._first_runs = self.default_first_runs if settings.first_runs is None else settings.first_runs
+        self.first_runs = self.default_first_runs if settings.first_runs is None else settings.first_runs
         self._prior = predictor
         self._outlook: Outlook | None = None
         # A search that continues from stored labels must not draw the same designs as the one before it.
@@ -62,8 +62,8 @@ class Strategy(ABC):
         self.history.start(proposal)
         return proposal
 
-    def tell(self, point: Point, label: Label) -> Run:
-        """Take the label of a design that was asked for."""
+    def tell(self, point: Point, label: Label | None) -> Run | None:
+        """Take the label of a design that was asked for, or None if its run was lost."""
         if self._adapts():
             self._outlook = None
         return self.history.finish(point, label)
@@ -81,7 +81,7 @@ class Strategy(ABC):
         return True
 
     def _starting(self) -> bool:
-        return len(self.history.runs) + len(self.history.pending) < self._first_runs
+        return len(self.history.runs) + len(self.history.pending) < self.first_runs
 
     def _baseline(self) -> tuple[Rows, Origin] | None:
         if self.domain.baseline is None:

@@ -1,6 +1,7 @@
 import heapq
 from itertools import count
 
+from dse.design import Design
 from dse.search.domain import Candidates
 from dse.search.loop import LocalSlots, run_search
 from dse.search.runs import Stop
@@ -28,7 +29,7 @@ class TimedSlots:
             self.now += timeout
             return None
         self.now, _, point = heapq.heappop(self._running)
-        return point, toy.label(self._space, point)
+        return Design(point, toy.label(self._space, point))
 
 
 def instant(space):

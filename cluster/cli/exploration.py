@@ -1,0 +1,121 @@
+"""The steps of `dse explore`: from its options to a search, and from the search to its output."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cluster.campaign import JOB_FOLDERS
+from cluster.cli import exploration_summary as summary
+from cluster.cli.app import INTERRUPTED
+from cluster.cli.campaign import _cluster_resources, make_folder
+from cluster.cli.console import note, out, print_json, warn
+from cluster.explore_folder import RunFolder
+from cluster.explore_plan import Exploration, Outcome
+from cluster.names import run_name
+from cluster.pool_settings import PoolSettings
+from cluster.runtime import connect
+from dse.design import Point
+from dse.errors import InputError
+from dse.hpee import run_band
+from dse.run_key import Limits
+from dse.search.procedures import STRATEGIES
+from dse.search.record import SearchRecord
+from dse.search.runs import Stop
+from dse.space import Space
+from dse.target import Target
+from hls_adapters.replay import ReplayTool
+from hls_adapters.testbench import Testbench, check_design, read_testbench
+from hls_adapters.tool import Job, Tool
+from storage.database import Database
+
+NOTHING_FITS = 1
+CHECKS = "testbench"
+
+
+@dataclass(frozen=True, slots=True)
+class Checking:
+    """How the winner is to be checked."""
+
+    testbench: Testbench
+    cosim: bool
+
+    @classmethod
+    def read(cls, paths: Sequence[Path] | None, cosim: bool) -> "Checking | None":
+        if cosim and not paths:
+            raise InputError("--cosim runs a test bench, so it needs --testbench FILE")
+        return cls(read_testbench(paths), cosim) if paths else None
+
+
+def choose_tool(
+    tool_for: Callable[..., Tool], space: Space, target: Target, db: Database, replay: bool
+) -> tuple[Tool, Target]:
+    """Replay also settles the tool version: that of its labels."""
+    if replay:
+        target, recorded = db.recorded(space.kernel.sources.digest, space.flow, target)
+        return ReplayTool(recorded), target
+    return tool_for(space.flow, cluster_resources=_cluster_resources()), target
+
+
+def write_first_jobs(plan: Exploration, limits: Limits, folder: Path, as_json: bool) -> None:
+    """The dry run. Later designs depend on the labels of the first ones, so only those can be written."""
+    entries = []
+    for point in _first_points(plan):
+        job_folder = make_folder(folder) / JOB_FOLDERS / run_name(plan.space.kernel, point)
+        plan.tool.prepare(Job(plan.space, point, plan.target, limits), job_folder)
+        entries.append({"point": dict(point), "folder": str(job_folder.absolute())})
+    if as_json:
+        nothing = {"best": None, "pareto": [], "tool_runs": 0, "simulated": False}
+        print_json({**nothing, "out": str(folder.absolute()), "jobs": entries})
+    else:
+        out.print(f"Wrote the first {len(entries)} jobs in {folder / JOB_FOLDERS}. Nothing was run.", soft_wrap=True)
+
+
+def _first_points(plan: Exploration) -> list[Point]:
+    from dse.surrogate.model import load_model
+
+    predictor = load_model(plan.model_file, plan.space.flow).predictor(plan.space, plan.target)
+    strategy = STRATEGIES[plan.settings.procedure](plan.domain, predictor, run_band, plan.objective, plan.settings)
+    proposals = (strategy.ask() for _ in range(min(plan.stop_rule.budget, max(strategy.first_runs, 1))))
+    return [proposal.point for proposal in proposals if proposal]
+
+
+def search(
+    plan: Exploration, db: Database, pool: PoolSettings, folder: RunFolder, began: float, dashboard: bool
+) -> Outcome:
+    make_folder(folder.path)
+    with connect(dashboard=dashboard):
+        from cluster.explore import explore
+
+        return explore(plan, db, replace(pool, out=folder.path), folder, began)
+
+
+def conclude(
+    outcome: Outcome, plan: Exploration, limits: Limits, folder: RunFolder, checking: Checking | None, as_json: bool
+) -> int:
+    """Write and print the results, and return the exit status."""
+    record = outcome.record
+    interrupted = record.stop is Stop.INTERRUPTED
+    folder.write_results(record, plan)
+    if checking and not interrupted:
+        record = _checked(record, plan, limits, folder.path / CHECKS, checking)
+        folder.save(record)
+    if as_json:
+        print_json(summary.to_json(record, outcome.tool_runs, folder.path))
+    else:
+        summary.show(record, outcome.tool_runs, folder.path, plan.space.default)
+    summary.warn_of_shortfalls(record)
+    return INTERRUPTED if interrupted else NOTHING_FITS if record.best is None else 0
+
+
+def _checked(record: SearchRecord, plan: Exploration, limits: Limits, folder: Path, checking: Checking) -> SearchRecord:
+    if record.best is None:
+        return record
+    note("Running the test bench on the best design.")
+    job = Job(plan.space, record.runs[record.best].point, record.target, limits)
+    checks = check_design(plan.tool, job, checking.testbench, folder, checking.cosim)
+    for check in checks:
+        if check.passed:
+            note(check.describe())
+        else:
+            warn(check.describe() + (f" (see {folder / check.folder})" if check.folder else ""))
+    return record.model_copy(update={"checks": tuple(check.to_json() for check in checks)})
