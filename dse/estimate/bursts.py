@@ -6,6 +6,7 @@ range of addresses that it touches, gaps included, which is why tiling a loop ov
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from dse.estimate.constants import Timing
 from dse.estimate.nest import Floats, Nest, ceil, column
 from dse.kernel.model import Array, Kernel, Storage
 
+if TYPE_CHECKING:
+    from dse.estimate.plan import Plan
+
+BUFFER_BITS = 8 * 1024 * 1024
+"""Merlin copies a larger argument piece by piece."""
 _BUS_BITS = 512
 
 
@@ -68,31 +74,44 @@ class Bursts:
         self._writes_at = at_body * np.array([float(site.writes) for site in sites])
         self._of_array = (np.arange(len(kernel.arrays))[:, None] == [site.array for site in sites]).astype(float)
 
-        # A site is needed while some walk of its own is not served by a tiled loop further in.
+        self._gapped = self._span > 2 * self._stride
+        self._forced = column((_is_forced(site, sites, kernel, nest) for site in sites), bool)
+
+        # A site is needed while some walk of its own is not served by a site further in.
         needs = [(index, site, walk) for index, site in enumerate(sites) for walk in site.walks]
-        self._served_by = np.zeros((len(needs), nest.size), dtype=np.float32)
+        numbers = {(site.body, site.array): index for index, site in enumerate(sites)}
+        self._served_by = np.zeros((len(needs), len(sites)), dtype=np.float32)
         self._needs_of = np.zeros((len(sites), len(needs)), dtype=np.float32)
         for need, (index, site, walk) in enumerate(needs):
             inner = [body for body in nest.paths[walk.body] if body > site.body and walk.moves_with(body)]
-            self._served_by[need, inner] = not walk.irregular
+            self._served_by[need, [numbers[body, site.array] for body in inner if not walk.irregular]] = 1
             self._needs_of[index, need] = 1
 
-    def transfers(self, tile_trips: Floats, tiles: Floats, timing: Timing) -> Transfers:
-        """Time the copies, given each loop's trips in a tile (0 if untiled) and its tiles over the whole kernel."""
-        tiled = tile_trips > 0
-        unserved = self._served_by @ tiled.astype(np.float32) == 0
-        active = (self._needs_of @ unserved.astype(np.float32) > 0) & (tiled[self._body] | self._whole)
-        span = np.minimum(self._span + self._stride * np.maximum(tile_trips[self._body] - 1, 0), self._elements)
-        gapped = self._span > 2 * self._stride
-        share = np.where(self._whole, 1, np.where(gapped, timing["gapped_lanes"], timing["tile_lanes"]))
+    def transfers(self, plan: "Plan", entries: Floats, timing: Timing) -> Transfers:
+        """Time the copies, given each loop's iterations over the whole kernel."""
+        tile = np.maximum(plan.tile, 1)
+        tiled, strip = plan.tiled[self._body], plan.tile[self._body] > 0
+        offered = tiled | (strip & ~self._gapped) | self._whole | (self._forced & ~plan.dissolved[self._body])
+        unserved = self._served_by @ offered.astype(np.float32) == 0
+        active = offered & (self._needs_of @ unserved.astype(np.float32) > 0)
+        span = np.minimum(self._span + self._stride * (tile * plan.unroll - 1)[self._body], self._elements)
+        share = np.where(self._whole, 1, np.where(self._gapped, timing["gapped_lanes"], timing["tile_lanes"]))
         latency = np.where(self._whole, timing["burst_cycles"], timing["tile_burst_cycles"])
         cycles = active * (latency + ceil(span / self._lanes ** np.minimum(share, 1)))
+        tiles = entries / tile
         return Transfers(
             read_cycles=self._reads_at @ cycles,
             write_cycles=self._writes_at @ cycles,
             array_cycles=self._of_array @ (cycles * self._directions * tiles[self._body]),
             buffer_elements=self._of_array @ (active * span),
         )
+
+
+def _is_forced(site: _Site, sites: list[_Site], kernel: Kernel, nest: Nest) -> bool:
+    """Whether the argument is too large for one buffer, and this is the outermost loop of which an iteration fits."""
+    limit = BUFFER_BITS / max(kernel.arrays[site.array].element_bits, 1)
+    around = [s for s in sites if s.array == site.array and s.body in (0, *nest.paths[site.body][:-1])]
+    return bool(nest.children[site.body]) and site.span <= limit < min(other.span for other in around)
 
 
 def _site(body: int, index: int, array: Array, walks: list[Walk], nest: Nest) -> _Site:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dse.estimate.bursts import Transfers
+from dse.estimate.bursts import BUFFER_BITS, Transfers
 from dse.estimate.datapath import SHARED_UNITS, UNITS
 from dse.estimate.memory import Memory
 from dse.estimate.nest import Floats, ceil
@@ -22,8 +22,6 @@ _BLOCK_BITS = 18 * 1024
 _BLOCK_WIDTH = 36
 _LUT_RAM_BITS = 1024
 """A bank up to this size is built of LUTs."""
-_BUFFER_BITS = 8 * 1024 * 1024
-"""Merlin copies a larger argument piece by piece."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +100,7 @@ def _count_storage(profile: Profile, memory: Memory, transfers: Transfers | None
     if transfers is None:
         elements, ports = arrays.elements * ~arrays.argument * ~arrays.stream, arrays.off_chip
     else:
-        buffered = np.minimum(transfers.buffer_elements, _BUFFER_BITS / arrays.element_bits)
+        buffered = np.minimum(transfers.buffer_elements, BUFFER_BITS / arrays.element_bits)
         elements, ports = np.where(arrays.argument, buffered, arrays.elements), arrays.argument
     bits = elements * arrays.element_bits * np.ones_like(banks)
     in_registers = banks >= elements
@@ -120,7 +118,6 @@ def _count_storage(profile: Profile, memory: Memory, transfers: Transfers | None
 
 def risk_signs(profile: Profile, plan: Plan, blocks: Blocks, totals: Terms, run_seconds: Floats) -> Terms:
     """Each [designs]: what goes with a refusal or a time-out. The risk is a logistic function of their weighted sum."""
-    tiled = plan.tile > 0
     ragged = (plan.unroll > 1) & (blocks.iterations * plan.unroll > profile.nest.trips)
     return {
         "kernel": totals["kernel"],
@@ -132,7 +129,7 @@ def risk_signs(profile: Profile, plan: Plan, blocks: Blocks, totals: Terms, run_
         "declined_pipelines": plan.declined_pipeline.sum(axis=0, dtype=float),
         "declined_unrolls": plan.declined_unroll.sum(axis=0, dtype=float),
         "staged_loops": plan.staged.sum(axis=0, dtype=float),
-        "tiled_loops": tiled.sum(axis=0, dtype=float),
-        "column_splits": ((tiled | plan.concurrent) & profile.by_columns).sum(axis=0, dtype=float),
+        "tiled_loops": plan.tiled.sum(axis=0, dtype=float),
+        "column_splits": ((plan.tiled | plan.concurrent) & profile.by_columns).sum(axis=0, dtype=float),
         "ragged_loops": ragged.sum(axis=0, dtype=float),
     }

@@ -35,14 +35,14 @@ SHARED_UNITS = UNITS[:8]
 """The floating-point cores, which a tool shares between operations that run at different times."""
 
 _NOMINAL = np.array(list(_NOMINAL_CYCLES.values()))
-_CLOCKED = np.array([not unit.endswith(("load", "store")) for unit in UNITS])
+_CLOCKED = column((not unit.endswith(("load", "store")) for unit in UNITS), bool)
 _REFERENCE_CLOCK_NS = 4.0
 _FLOAT_CORES = {OpKind.ADD: "add", OpKind.MUL: "mul", OpKind.DIV: "div", OpKind.SQRT: "div"}
 
 
-def unit_cycles(timing: Timing, clock_ns: float) -> Floats:
-    """[units]: the delay of each unit. A faster clock cuts arithmetic into more stages."""
-    cycles = np.array([timing[f"{unit}_cycles"] for unit in UNITS])
+def unit_cycles(timing: Timing, clock_ns: float | Floats) -> Floats:
+    """[units, clocks]: the delay of each unit. A faster clock cuts arithmetic into more stages."""
+    cycles = column(timing[f"{unit}_cycles"] for unit in UNITS)
     return np.where(_CLOCKED, cycles * (_REFERENCE_CLOCK_NS / clock_ns) ** timing["clock_exponent"], cycles)
 
 

@@ -71,13 +71,12 @@ class Synthesis:
     schedule: Schedule
 
 
-def synthesise(profile: Profile, flow: Flow, directives: Directives, timing: Timing, clock_ns: float) -> Synthesis:
+def synthesise(profile: Profile, flow: Flow, directives: Directives, timing: Timing, clock_ns: float | Floats) -> Synthesis:
     plan = plan_merlin(profile, directives, timing) if flow is Flow.MERLIN else plan_vitis(profile, directives)
     blocks = form_blocks(profile.nest, plan)
     if flow is Flow.MERLIN:
         memory = memory_merlin(profile, plan, blocks, timing)
-        tiles = profile.nest.product_around(blocks.iterations) / np.maximum(plan.tile, 1)
-        transfers = profile.bursts.transfers(plan.tile * plan.unroll, tiles, timing)
+        transfers = profile.bursts.transfers(plan, profile.nest.product_around(blocks.iterations), timing)
     else:
         memory, transfers = memory_vitis(profile, plan, blocks, directives, timing), None
     pace = pace_blocks(profile, plan, blocks, memory, timing, clock_ns)

@@ -27,8 +27,9 @@ class Plan:
     """Whether the unrolled copies of the loops inside run at once, not in turn."""
     staged: Flags
     """Whether the loops inside overlap as the stages of a coarse-grained pipeline."""
+    tiled: Flags
     tile: Floats
-    """The iterations of a tile, after unrolling; 0 if the loop is not tiled."""
+    """The iterations, after unrolling, of a tile or of a strip that PARALLEL cuts; 0 if the loop is left whole."""
     declined_pipeline: Flags
     declined_unroll: Flags
 
@@ -78,6 +79,7 @@ def plan_vitis(profile: Profile, directives: Directives) -> Plan:
         has_loops=has_loops,
         concurrent=never,
         staged=never,
+        tiled=never,
         tile=np.zeros_like(unroll),
         declined_pipeline=asked & has_loops,
         declined_unroll=never,
@@ -101,7 +103,8 @@ def plan_merlin(profile: Profile, directives: Directives, timing: Timing) -> Pla
     unroll = np.where(declined, 1, factor)
     dissolved = whole & ~declined
     coarse = (pipeline != Pipeline.OFF) & has_loops & ~dissolved
-    # A declined PARALLEL has still been strip-mined, and its strips get buffers as tiles do.
+    # A coarse PARALLEL cuts the loop into strips, even if it is then declined, and they get buffers as tiles do.
+    cut = (tiled | (has_loops & (factor > 1))) & ~flattened
     strip = np.where(tiled, tile, 1) * np.where(declined, factor, 1)
     return Plan(
         unroll=unroll,
@@ -110,7 +113,8 @@ def plan_merlin(profile: Profile, directives: Directives, timing: Timing) -> Pla
         has_loops=has_loops,
         concurrent=has_loops & (unroll > 1),
         staged=coarse & ~datapath.carries,
-        tile=np.where((strip > 1) & (strip * unroll < nest.trips) & ~flattened, strip, 0),
+        tiled=tiled & ~flattened,
+        tile=np.where(cut & (strip * unroll < nest.trips), strip, 0),
         declined_pipeline=coarse & datapath.carries,
         declined_unroll=declined,
     )

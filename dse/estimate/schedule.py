@@ -36,10 +36,10 @@ class Schedule:
     """[designs]."""
 
 
-def pace_blocks(profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, timing: Timing, clock_ns: float) -> Pace:
+def pace_blocks(profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, timing: Timing, clock_ns: float | Floats) -> Pace:
     datapath = profile.datapath
     delays = unit_cycles(timing, clock_ns)
-    path, chain = (datapath.path @ delays)[:, None], (datapath.chain @ delays)[:, None]
+    path, chain = datapath.path @ delays, datapath.chain @ delays
 
     # Unrolled copies of a recurrence run in turn, unless it is a sum that may be regrouped into a tree.
     tree = datapath.declares_reduction | (datapath.reduces & ~datapath.carries_floats)
@@ -151,6 +151,7 @@ class Scheduler:
         reads, writes = self._transfers.read_cycles[body], self._transfers.write_cycles[body]
         if body == 0:
             return cycles + (reads + writes) * self._timing["whole_transfer"]
+        cycles = cycles + iterations * (reads + writes) * np.where(self._plan.staged[body], self._timing["staged_rows"], 1)
         tile = self._plan.tile[body]
         if not tile.any():
             return cycles
