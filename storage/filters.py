@@ -10,6 +10,9 @@ import pyarrow.compute as pc
 
 from dse.target import Flow
 
+SHORT_DIGEST = 8
+"""This many characters of a digest are enough to pick a kernel."""
+
 
 @dataclass(frozen=True, slots=True)
 class Filters:
@@ -28,7 +31,8 @@ class Filters:
     def keeps_kernel(self, digest: str, names: Sequence[str]) -> bool:
         def matches(patterns: Sequence[str]) -> bool:
             globs = _several(patterns)
-            return digest in globs or any(name == glob or fnmatchcase(name, glob) for name in names for glob in globs)
+            by_digest = any(len(glob) >= SHORT_DIGEST and digest.startswith(glob) for glob in globs)
+            return by_digest or any(name == glob or fnmatchcase(name, glob) for name in names for glob in globs)
 
         return (not self.kernels or matches(self.kernels)) and not matches(self.exclude)
 

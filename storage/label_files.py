@@ -31,7 +31,7 @@ def encode(table: pa.Table) -> bytes:
 
 
 def decode(content: bytes, where: str) -> pa.Table:
-    """Raises ValueError for a damaged file. Columns that a later release added to this format are kept out."""
+    """Raises ValueError for a damaged file."""
     try:
         file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
         refuse_newer(int((file.schema_arrow.metadata or {}).get(FORMAT_KEY, FORMAT_VERSION)), where)
@@ -57,11 +57,13 @@ class LabelFiles:
 
     def read(self) -> pa.Table:
         """Every row that was stored before the call, even if others merge files meanwhile."""
-        tables: dict[str, pa.Table | None] = {}
-        unread = self.names()
-        while unread:
-            tables |= {name: self._read_file(name) for name in unread}
+        tables = {name: self._read_file(name) for name in self.names()}
+        # Rows that a merge took from under the listing or the reading are in a merged file that is there by now.
+        while True:
             unread = [name for name in self.names() if name.startswith(MERGED) and name not in tables]
+            tables |= {name: self._read_file(name) for name in unread}
+            if all(tables[name] is not None for name in unread):
+                break
         return rows.union([table for table in tables.values() if table is not None])
 
     def append(self, table: pa.Table) -> None:

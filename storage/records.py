@@ -34,7 +34,8 @@ class Record:
 
     context: Context
     design: Design
-    limits: Limits = field(default_factory=Limits)
+    limits: Limits | None = None
+    """None if they are not known, as for most imported labels."""
     origin: str = OWN_RUN
     id: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
     stored_us: int = field(default_factory=lambda: time.time_ns() // 1000, compare=False)
@@ -52,6 +53,8 @@ class Record:
             return True
         if retry_failed:
             return False
+        if self.limits is None:
+            return True
         if self.label.status is Status.TIMEOUT:
             return limits.timeout_seconds <= self.limits.timeout_seconds
         if self.label.out_of_memory and self.limits.memory_gb is not None:

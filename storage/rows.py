@@ -71,8 +71,8 @@ def _row(kernel: str, record: Record) -> tuple[Any, ...]:
         label.run_seconds,
         label.out_of_memory,
         label.reason,
-        record.limits.timeout_seconds,
-        record.limits.memory_gb,
+        record.limits and record.limits.timeout_seconds,
+        record.limits and record.limits.memory_gb,
         record.origin,
         record.id,
         record.stored_us,
@@ -140,7 +140,8 @@ def _by_resource(table: pa.Table, prefix: str) -> list[dict[str, Any]]:
 
 
 def to_records(context: Context, table: pa.Table) -> list[Record]:
-    limits = map(Limits, table["timeout_seconds"].to_pylist(), table["memory_gb"].to_pylist())
+    pairs = zip(table["timeout_seconds"].to_pylist(), table["memory_gb"].to_pylist(), strict=True)
+    limits = [None if seconds is None else Limits(seconds, memory_gb) for seconds, memory_gb in pairs]
     origins, ids, times = table["origin"], table["id"], table["stored_at"].cast(pa.int64())
     fields = zip(to_designs(table), limits, origins.to_pylist(), ids.to_pylist(), times.to_pylist(), strict=True)
     return [Record(context, *values) for values in fields]

@@ -72,7 +72,7 @@ def _connect(options: dict[str, str]) -> fs.FileSystem:
     if unknown := sorted(set(options) - set(URI_OPTIONS)):
         raise InputError(f"unknown option {unknown[0]!r} in the s3:// URI. Known: {', '.join(URI_OPTIONS)}.")
     # Left alone, the AWS library asks the cloud's metadata address for a region and keys, wherever it runs.
-    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
+    os.environ["AWS_EC2_METADATA_DISABLED"] = os.environ.get("AWS_EC2_METADATA_DISABLED") or "true"
     from_environment = {
         "endpoint_override": os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"),
         "region": os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION"),

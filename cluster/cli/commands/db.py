@@ -1,0 +1,123 @@
+"""`dse db`: look into the database, export from it, and tidy it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from cluster.cli import console, options
+from dse.errors import InputError
+from dse.target import Flow
+
+if TYPE_CHECKING:
+    from storage.database import Database
+    from storage.summary import Summary
+
+db = Typer(help="List, export and compact the database of labels.", no_args_is_help=True)
+
+_FILTERS = "Filters"
+Kernels = Annotated[
+    list[str] | None, Option("--kernel", metavar="NAME", help="A name, glob or digest.", rich_help_panel=_FILTERS)
+]
+OfFlow = Annotated[Flow | None, Option("--flow", help="The pragma dialect.", rich_help_panel=_FILTERS)]
+OfPart = Annotated[str | None, Option("--part", help="The FPGA.", rich_help_panel=_FILTERS)]
+OfClock = Annotated[float | None, Option("--clock", metavar="NS", help="The period.", rich_help_panel=_FILTERS)]
+Versions = Annotated[list[str] | None, Option("--tool-version", help="The tool's version.", rich_help_panel=_FILTERS)]
+Simulated = Annotated[
+    bool | None, Option("--simulated/--real", help="Only these labels. Default: both.", rich_help_panel=_FILTERS)
+]
+
+
+@db.command("list")
+def list_(
+    location: options.Db = options.DEFAULT_DB,
+    kernels: Kernels = None,
+    flow: OfFlow = None,
+    part: OfPart = None,
+    clock: OfClock = None,
+    versions: Versions = None,
+    simulated: Simulated = None,
+    json: options.Json = False,
+) -> None:
+    """Count the labels of each kernel, tool and target."""
+    from storage.database import Database
+    from storage.filters import Filters
+    from storage.summary import summarise
+
+    database = Database(location, warn=console.warn)
+    summaries = summarise(database, Filters(kernels or (), (), flow, part, clock, versions or (), simulated))
+    if json:
+        console.print_json([asdict(summary) for summary in summaries])
+    elif summaries:
+        _print_summaries(summaries)
+    if not database.exists:
+        console.note(_no_database(database))
+    elif not summaries:
+        console.note(f"{database.location} has no such labels.")
+
+
+@db.command()
+def export(
+    out: Annotated[Path, Option("--out", metavar="FILE", help="A .json, .csv or .parquet file.")],
+    location: options.Db = options.DEFAULT_DB,
+    kernels: Kernels = None,
+    flow: OfFlow = None,
+    part: OfPart = None,
+    clock: OfClock = None,
+    versions: Versions = None,
+    simulated: Simulated = None,
+    json: options.Json = False,
+) -> None:
+    """Write labelled designs to a design file, or to one Parquet file."""
+    from storage.export import export as export_designs
+    from storage.filters import Filters
+
+    filters = Filters(kernels or (), (), flow, part, clock, versions or (), simulated)
+    count = export_designs(_open_existing(location), out, filters)
+    if json:
+        console.print_json({"designs": count, "out": str(out)})
+    else:
+        console.out.print(f"Wrote {count:,} designs to {out}.", soft_wrap=True)
+
+
+@db.command()
+def compact(location: options.Db = options.DEFAULT_DB, json: options.Json = False) -> None:
+    """Merge each kernel's files into one. This is safe while jobs are running."""
+    database = _open_existing(location)
+    before, after = database.compact()
+    if json:
+        console.print_json({"files_before": before, "files_after": after, "damaged": database.damaged})
+    else:
+        console.out.print(f"Files of labels: {before:,} before, {after:,} now.")
+
+
+def _open_existing(location: str) -> "Database":
+    from storage.database import Database
+
+    database = Database(location, warn=console.warn)
+    if not database.exists:
+        raise InputError(_no_database(database))
+    return database
+
+
+def _no_database(database: "Database") -> str:
+    return f"there is no database at {database.location}. Name one with --db, or make one with `dse import`."
+
+
+def _print_summaries(summaries: "list[Summary]") -> None:
+    """Plain columns that are never cut or wrapped, so that names can be copied and lines searched."""
+    from storage.filters import SHORT_DIGEST
+
+    words, counts = ["kernel", "digest", "flow", "tool", "part"], ["clock", "designs", *summaries[0].statuses]
+    lines = [[*words, *counts]]
+    for s in summaries:
+        tool = "simulated" if s.simulated else f"{s.tool} {s.tool_version or ''}"
+        figures = [f"{s.clock_ns:g}", *(f"{count:,}" for count in (s.designs, *s.statuses.values()))]
+        lines.append([s.kernel, s.kernel_digest[:SHORT_DIGEST], s.flow, tool, s.part, *figures])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (cell.ljust(widths[at]) if at < len(words) else cell.rjust(widths[at]) for at, cell in enumerate(line))
+        console.out.print("  ".join(cells), style="bold" if line is lines[0] else None, soft_wrap=True)
+    kernels = len({s.kernel_digest for s in summaries})
+    console.out.print(f"Designs: {sum(s.designs for s in summaries):,}. Kernels: {kernels:,}.")

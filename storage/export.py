@@ -1,0 +1,94 @@
+"""`dse db export`: selected labels as a design file, or as one Parquet file."""
+
+import errno
+import json
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dse import design_csv
+from dse.errors import InputError, SetupError
+from dse.user_text import suggestion
+from storage import rows
+from storage.database import Database
+from storage.filters import Filters
+from storage.summary import summarise
+
+CONTEXT_FIELDS = ("kernel", "flow", "tool", "tool_version", "part", "clock_ns")
+"""What an exported design says beyond its point and label."""
+
+
+def export(db: Database, out: Path, filters: Filters) -> int:
+    """Returns the number of designs. The file appears whole or not at all."""
+    write = _WRITERS.get(out.suffix.lower())
+    if write is None:
+        raise InputError(f"{out}: cannot tell the format. End the name in {', '.join(_WRITERS)}.")
+    tables = db.tables(filters)
+    first = next(tables, None)
+    if first is None:
+        raise InputError(_nothing_matches(db, filters))
+    unfinished = out.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            count = write(unfinished, chain([first], tables))
+            unfinished.replace(out)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    except OSError as error:
+        kind = SetupError if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else InputError
+        raise kind(f"{out}: cannot be written: {error.strerror or error}") from error
+    return count
+
+
+def _entries(tables: Iterable[pa.Table]) -> Iterator[dict[str, Any]]:
+    for table in tables:
+        contexts = table.select(CONTEXT_FIELDS).to_pylist()
+        for design, context in zip(rows.to_designs(table), contexts, strict=True):
+            yield design.to_json() | context
+
+
+def _write_json(file: Path, tables: Iterable[pa.Table]) -> int:
+    count = 0
+    with file.open("w", encoding="utf-8") as stream:
+        for count, entry in enumerate(_entries(tables), 1):
+            stream.write(f"{'[' if count == 1 else ','}\n{json.dumps(entry)}")
+        stream.write("\n]\n")
+    return count
+
+
+def _write_csv(file: Path, tables: Iterable[pa.Table]) -> int:
+    entries = list(_entries(tables))
+    file.write_text(design_csv.format_table(entries), encoding="utf-8", newline="")
+    return len(entries)
+
+
+def _write_parquet(file: Path, tables: Iterable[pa.Table]) -> int:
+    count = 0
+    with file.open("wb") as stream, pq.ParquetWriter(stream, rows.SCHEMA, compression="zstd") as writer:
+        for table in tables:
+            writer.write_table(table)
+            count += len(table)
+    return count
+
+
+_WRITERS: dict[str, Callable[[Path, Iterable[pa.Table]], int]] = {
+    ".json": _write_json,
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+}
+
+
+def _nothing_matches(db: Database, filters: Filters) -> str:
+    if filters.kernels and not db.kernels(filters) and (known := list(chain(*db.kernels().values()))):
+        return f"{db.location} has no kernel {filters.kernels[0]!r}: {suggestion(filters.kernels[0], known)}"
+    held = sorted({(s.part, s.clock_ns, s.tool_version or "-") for s in summarise(db, Filters(filters.kernels))})
+    if not held:
+        return f"{db.location} has no labels to export."
+    targets = "; ".join(f"{part} at {clock_ns:g} ns, version {version}" for part, clock_ns, version in held)
+    return f"no label in {db.location} passes these filters. There are some for: {targets}."

@@ -1,0 +1,104 @@
+"""AutoDSE's result files (`.db`): a pickled dict from `lvN:POINT` to a second pickle, the result at that level."""
+
+import re
+from collections.abc import Iterator, Set
+from pathlib import Path
+from typing import Any
+
+from dse.design import Label, Status
+from dse.errors import InputError
+from dse.target import Flow
+from storage.importers import autodse_pickle, merlin
+from storage.importers.archive import MAX_FILE_BYTES
+from storage.importers.intake import Found, Intake
+from storage.importers.options import ImportOptions
+from storage.records import Context
+
+ORIGIN = "AutoDSE"
+TRANSFORMED, SYNTHESISED, IMPLEMENTED = b"lv1:", b"lv2:", b"lv3:"
+FAILURES = {
+    -1: Label(Status.FAILED, reason="Merlin ended with an error"),
+    -2: Label(Status.FAILED, reason="AutoDSE could not read Merlin's report"),
+    -3: Label(Status.REJECTED, reason="Merlin did not apply a pragma"),
+    -4: Label(Status.TIMEOUT, reason="AutoDSE's time limit passed"),
+}
+NO_LATENCY = Label(Status.FAILED, reason="AutoDSE recorded no latency")
+
+
+def result_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.rglob("[!.]*.db") if file.is_file())
+
+
+def import_autodse(file: Path, options: ImportOptions, intake: Intake) -> None:
+    entries = _read_entries(file)
+    source = options.kernel or _kernel_beside(file)
+    kernel = options.load_kernel(source)
+    context = options.context(kernel, Flow.MERLIN, _tool_version(entries))
+    if context.tool.version is None:
+        intake.note(f"{file.name} does not state its tool version, so its labels have none; --tool-version gives one")
+    found = list(_read_results(entries, merlin.knob_names(kernel), context, file, intake))
+    intake.store(options.name_for(source), kernel.sources, found)
+
+
+def _read_entries(file: Path) -> dict[bytes, bytes]:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{file}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    try:
+        entries = autodse_pickle.load(file.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{file}: not an AutoDSE result file ({error}). Nothing in it was run.") from error
+    if not isinstance(entries, dict) or not all(type(item) is bytes for pair in entries.items() for item in pair):
+        raise InputError(f"{file}: not an AutoDSE result file, which holds a dict from bytes to bytes.")
+    return entries
+
+
+def _kernel_beside(file: Path) -> Path:
+    """`NAME_kernel.c` for `NAME_result*.db`: in the same folder, or where `sources` mirrors `databases`."""
+    name = f"{file.stem.partition('_result')[0]}_kernel.c"
+    folder = file.absolute().parent
+    mirrored = Path(*("sources" if part == "databases" else part for part in folder.parts))
+    for source in (folder / name, mirrored / name):
+        if source.is_file():
+            return source
+    raise InputError(f"{file}: its kernel {name} is not beside it. Name the kernel with --kernel FILE.")
+
+
+def _tool_version(entries: dict[bytes, bytes]) -> str | None:
+    """From a text such as `SDx-18.3` or `Vitis-20.2`, which only some files have."""
+    try:
+        setup = autodse_pickle.load(entries[b"setup"])
+    except (KeyError, ValueError):
+        return None
+    stated = setup.get("tool_version") if isinstance(setup, dict) else None
+    version = re.search(r"(\d\d\.\d)$", stated) if isinstance(stated, str) else None
+    return f"20{version[1]}" if version else None
+
+
+def _read_results(
+    entries: dict[bytes, bytes], knobs: Set[str], context: Context, file: Path, intake: Intake
+) -> Iterator[Found]:
+    """One for each design: its synthesis if it came that far, or else its failed transformation."""
+    for key, content in entries.items():
+        level, point = key[:4], key[4:]
+        where = f"{file}: {key[:200].decode(errors='replace')}"
+        if level == IMPLEMENTED:
+            intake.skip("it is a result of place and route, not of HLS", where)
+        elif level == SYNTHESISED or (level == TRANSFORMED and SYNTHESISED + point not in entries):
+            try:
+                yield _read_result(content, level, knobs, context)
+            except ValueError as error:
+                intake.skip(str(error), where)
+
+
+def _read_result(content: bytes, level: bytes, knobs: Set[str], context: Context) -> Found:
+    result = autodse_pickle.load(content)
+    fields: Any = result.fields if isinstance(result, autodse_pickle.StandIn) else None
+    if not isinstance(fields, dict) or not isinstance(code := fields.get("ret_code"), int):
+        raise ValueError("it is not a result")
+    if level == TRANSFORMED and code not in FAILURES:
+        raise ValueError("it was transformed but never synthesised")
+    # Only synthesis gives a latency, whatever figures another result carries.
+    measured = level == SYNTHESISED and code not in FAILURES
+    return merlin.read_result(
+        fields if measured else fields | {"perf": 0}, knobs, context, FAILURES.get(code, NO_LATENCY)
+    )

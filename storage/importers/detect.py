@@ -1,0 +1,125 @@
+"""`dse import`: tell what a path holds, and hand it to that format's importer."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dse.errors import InputError
+from storage.database import Database
+from storage.importers import archive, autodse, design_file, gnwsis, hlsyn
+from storage.importers.intake import ImportReport, Intake
+from storage.importers.options import ImportOptions
+
+SEARCH_DEPTH = 3
+"""How far below the given folder a data set may start."""
+MAX_NESTING = 2
+"""A download of a repository is an archive that holds the data set's own archive."""
+NO_OPTIONS = ImportOptions()
+FORMATS = "HLSyn, GNWSIS, AutoDSE's .db files, design files (.json, .csv) and other hlsdse databases"
+_LFS_POINTER = b"version https://git-lfs"
+
+
+def import_path(
+    db: Database,
+    path: str | Path,
+    options: ImportOptions = NO_OPTIONS,
+    progress: Callable[[str], None] = lambda _: None,
+) -> ImportReport:
+    """Add the labels at a path, or in the database at an s3:// URI. Raises InputError if none can be read."""
+    importer = _Importer(db, options, progress, str(path))
+    try:
+        report = importer.database(str(path)) if "://" in str(path) else importer.path(Path(path), nesting=0)
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: cannot be read: {error.strerror}") from error
+    causes = [*report.unreadable, *(f"{skipped.first}: {skipped.reason}" for skipped in report.skipped)]
+    if causes and not report.designs:
+        raise InputError(f"nothing could be imported from {path}. {causes[0]}")
+    return report
+
+
+@dataclass(frozen=True, slots=True)
+class _Importer:
+    db: Database
+    options: ImportOptions
+    progress: Callable[[str], None]
+    given: str
+
+    def path(self, path: Path, nesting: int) -> ImportReport:
+        if path.is_dir():
+            return self._folder(path, nesting)
+        with path.open("rb") as file:
+            if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                raise InputError(f"{path} is only a pointer to the real file. Run `git lfs pull` in its clone.")
+        if archive.is_archive(path):
+            with tempfile.TemporaryDirectory(prefix="dse-import-") as folder:
+                archive.unpack(path, Path(folder))
+                return self._folder(Path(folder), nesting + 1)
+        if path.suffix.lower() == ".db":
+            intake = self._intake(autodse.ORIGIN)
+            autodse.import_autodse(path, self.options, intake)
+        elif path.suffix.lower() in design_file.SUFFIXES:
+            intake = self._intake(design_file.ORIGIN)
+            design_file.import_design_file(path, self.options, intake)
+        else:
+            raise self._unknown()
+        return intake.report
+
+    def database(self, location: str) -> ImportReport:
+        self._refuse_options("a database")
+        report = ImportReport("database")
+        other = Database(location, warn=report.unreadable.append)
+        if not other.exists:
+            raise self._unknown()
+        report.added = self.db.merge(other)
+        sizes = [len(table) for table in other.tables()]
+        return replace(report, kernels=len(sizes), designs=sum(sizes))
+
+    def _folder(self, folder: Path, nesting: int) -> ImportReport:
+        for root in _folders_below(folder):
+            # A database further down a real folder is more likely the user's own than what they mean to import.
+            if (root == folder or nesting) and Database(root, warn=lambda _: None).exists:
+                return self.database(str(root))
+            if hlsyn.is_root(root):
+                return self._data_set(hlsyn.ORIGIN, hlsyn.import_hlsyn, root)
+            if gnwsis.is_root(root):
+                return self._data_set(gnwsis.ORIGIN, gnwsis.import_gnwsis, root)
+        packed = (file for root in _folders_below(folder) for file in sorted(root.glob("*[Dd]ata.tar.gz")))
+        if nesting < MAX_NESTING and (inner := next(packed, None)):
+            return self.path(inner, nesting)
+        if files := autodse.result_files(folder):
+            return self._autodse_files(files)
+        raise self._unknown()
+
+    def _data_set(self, origin: str, importer: Callable[[Path, Intake], None], root: Path) -> ImportReport:
+        self._refuse_options(origin)
+        intake = self._intake(origin)
+        importer(root, intake)
+        return intake.report
+
+    def _autodse_files(self, files: list[Path]) -> ImportReport:
+        intake = self._intake(autodse.ORIGIN)
+        for file in files:
+            try:
+                autodse.import_autodse(file, self.options, intake)
+            except InputError as error:
+                intake.skip_file(str(error))
+        return intake.report
+
+    def _intake(self, origin: str) -> Intake:
+        return Intake(self.db, origin, self.progress)
+
+    def _refuse_options(self, what: str) -> None:
+        if self.options != NO_OPTIONS:
+            raise InputError(f"{self.given} is {what}, which has its own kernels and targets. Give only --db.")
+
+    def _unknown(self) -> InputError:
+        return InputError(f"{self.given} holds no labels in a known format. `dse import` takes {FORMATS}.")
+
+
+def _folders_below(folder: Path) -> Iterator[Path]:
+    """The folder and those below it, nearest first."""
+    level = [folder]
+    for _ in range(SEARCH_DEPTH + 1):
+        yield from level
+        level = sorted(child for parent in level for child in parent.glob("[!.]*/"))

@@ -1,0 +1,91 @@
+"""What every importer hands its findings to: it stores them, and keeps count of what was left out and why."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+from dse.design import Design
+from dse.kernel.sources import Sources
+from dse.run_key import Limits
+from storage import rows
+from storage.database import Database
+from storage.records import Context, Record
+
+
+class Found(NamedTuple):
+    """One recorded design."""
+
+    context: Context
+    design: Design
+    identity: str
+    """What the source says of it, untranslated: the same in every copy of the source and in every release of ours."""
+    limits: Limits | None = None
+
+
+@dataclass(slots=True)
+class Skipped:
+    reason: str
+    first: str
+    """Where the first such row stands."""
+    rows: int = 0
+
+
+@dataclass(slots=True)
+class ImportReport:
+    format: str
+    kernels: int = 0
+    designs: int = 0
+    """How many were read, whether or not the database had them already."""
+    added: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    """Files that were left out whole, each with the cause."""
+    notes: list[str] = field(default_factory=list)
+
+    def to_json(self) -> Mapping[str, Any]:
+        return asdict(self)
+
+
+class Intake:
+    def __init__(self, db: Database, origin: str, progress: Callable[[str], None]) -> None:
+        self._db = db
+        self._progress = progress
+        self._digests: set[str] = set()
+        self._skipped: dict[str, Skipped] = {}
+        self.report = ImportReport(origin)
+
+    def store(self, name: str, sources: Sources, found: Iterable[Found]) -> None:
+        records = self._records(found)
+        if records:
+            self._db.add_kernel(name, sources)
+            self.report.added += self._db.add_new(records)
+            self.report.designs += len(records)
+            self._digests.add(sources.digest)
+            self.report.kernels = len(self._digests)
+            self._progress(f"{name}: {len(records):,} designs")
+
+    def skip(self, reason: str, where: str, count: int = 1) -> None:
+        if reason not in self._skipped:
+            self._skipped[reason] = Skipped(reason, where)
+            self.report.skipped.append(self._skipped[reason])
+        self._skipped[reason].rows += count
+
+    def skip_file(self, message: str) -> None:
+        self.report.unreadable.append(message)
+
+    def note(self, message: str) -> None:
+        self.report.notes.append(message)
+
+    def _records(self, found: Iterable[Found]) -> list[Record]:
+        """Ids follow from the content, so importing twice adds nothing, yet a row that the source repeats is kept."""
+        origin = self.report.format
+        repeats: Counter[str] = Counter()
+        records = []
+        for context, design, identity, limits in found:
+            key = f"{origin}|{rows.context_values(context)}|{identity}"
+            repeats[key] += 1
+            digest = hashlib.sha256(f"{key}|{repeats[key]}".encode(errors="backslashreplace")).hexdigest()
+            records.append(Record(context, design, limits, origin, digest[:32]))
+        return records

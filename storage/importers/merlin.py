@@ -1,0 +1,57 @@
+"""Merlin results as AutoDSE records them, which is also how HLSyn publishes them."""
+
+import math
+from collections.abc import Set
+from typing import Any
+
+from dse.design import RESOURCES, Design, Label, Point, Status, point_key
+from dse.kernel.model import Kernel
+from dse.space import build_space
+from dse.target import Flow
+from storage.importers.intake import Found
+from storage.records import Context
+
+TOOL = "merlin"
+
+
+def knob_names(kernel: Kernel) -> Set[str]:
+    return {knob.name for knob in build_space(kernel, Flow.MERLIN).knobs}
+
+
+def read_result(fields: Any, knobs: Set[str], context: Context, without_latency: Label) -> Found:
+    """One result, with `without_latency` as its label if it has none. Raises ValueError, saying what is wrong.
+
+    `valid` is ignored: it is false for a design that was synthesised but is too large, and true for some failures.
+    """
+    if not isinstance(fields, dict):
+        raise ValueError("it is not a result")
+    point = _point(fields.get("point"), knobs)
+    cycles = _figure(fields, "perf")
+    if cycles <= 0:
+        return Found(context, Design(point, without_latency), f"{point_key(point)}|{without_latency.status}")
+    usage = fields.get("res_util")
+    utilization = {resource: _figure(usage, f"util-{resource}") for resource in RESOURCES}
+    if min(utilization.values()) < 0:
+        raise ValueError("a utilisation is negative")
+    totals = {resource: round(_figure(usage, f"total-{resource}", 0)) for resource in RESOURCES}
+    # AutoDSE leaves a total at 0 when the share is under 1%, so 0 means unknown.
+    resources = {resource: total for resource, total in totals.items() if total > 0}
+    label = Label(Status.OK, math.ceil(cycles), utilization, resources)
+    return Found(context, Design(point, label), f"{point_key(point)}|{cycles}|{list(utilization.values())}")
+
+
+def _point(point: Any, knobs: Set[str]) -> Point:
+    if not isinstance(point, dict) or not all(type(k) is str and type(v) in (int, str) for k, v in point.items()):
+        raise ValueError("it has no point of whole numbers and texts")
+    if unknown := point.keys() - knobs:
+        raise ValueError(f"the kernel has no knob {min(unknown)}")
+    if missing := knobs - point.keys():
+        raise ValueError(f"it has no value for the kernel's knob {min(missing)}")
+    return point
+
+
+def _figure(fields: Any, name: str, default: float | None = None) -> float:
+    value = fields.get(name, default) if isinstance(fields, dict) else None
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 2**63:
+        raise ValueError(f"{name} is missing or not a number")
+    return float(value)

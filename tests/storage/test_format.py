@@ -1,0 +1,60 @@
+"""`format_1` was written by the first release. Never regenerate it: every later release must read it as it is."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from dse.design import Label, Status
+from dse.errors import InputError
+from dse.run_key import ToolId
+from storage.database import Database
+from tests.storage.samples import CONTEXT, FULL_LABEL, SOURCES, numbers, record
+
+FROZEN = Path(__file__).parent / "format_1"
+
+
+def test_a_database_of_format_1_reads_and_takes_more(tmp_path):
+    db = Database(shutil.copytree(FROZEN, tmp_path / "db"))
+    assert db.kernels() == {"ba2883ce09d800bf6e996177ff2ef5ec": ["scale"]}
+    assert db.sources(SOURCES.digest) == SOURCES
+    timeout = Label(Status.TIMEOUT, run_seconds=600)
+    assert db.records(CONTEXT) == [
+        record(1, FULL_LABEL),
+        record(2, timeout),
+        replace(record(3, limits=None), origin="GNWSIS"),
+    ]
+    assert [found.label.simulated for found in db.records(replace(CONTEXT, tool=ToolId("sim", None, "1")))] == [True]
+    db.add(record(5))
+    assert len(pd.read_parquet(db.location)) == 5
+    assert db.compact() == (3, 1)
+    assert (numbers(db), db.damaged) == ([1, 2, 3, 5], [])
+
+
+def test_a_newer_database_is_refused_by_name(db):
+    (Path(db.location) / "_format.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match=rf"{db.location} has database format 2, .* up to format 1\. Upgrade"):
+        Database(db.location)
+
+
+def test_a_newer_file_is_refused_by_name_and_never_merged(db):
+    db.add(record(1))
+    newer = next(Path(db.location).rglob("*.parquet")).with_name("added-1-newer.parquet")
+    pq.write_table(pa.table({"future": [1]}, metadata={"hlsdse.format": "2"}), newer)
+    with pytest.raises(InputError, match=r"added-1-newer\.parquet has database format 2"):
+        db.compact()
+    assert newer.exists()
+
+
+def test_a_damaged_format_file_is_named_and_mended_by_the_next_write(db):
+    db.add(record(1))
+    file = Path(db.location) / "_format.json"
+    file.write_text("{")
+    reopened = Database(db.location)
+    assert (reopened.exists, numbers(reopened), reopened.damaged) == (True, [1], [str(file)])
+    reopened.add_kernel("scale", SOURCES)
+    assert Database(db.location).damaged == []
