@@ -1,16 +1,16 @@
 """Labelling: run the tool on designs, store each result as it arrives, and never run a stored one again."""
 
-import hashlib
 import threading
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 import ray
 
 from cluster.cli.console import warn
+from cluster.names import FAILED_RUNS, kernel_name, run_name, run_title
 from cluster.placement import Demand, identify
 from cluster.pool import Load, Pool, Run
 from cluster.pool_settings import PoolSettings
@@ -18,7 +18,6 @@ from cluster.runtime import is_embedded
 from cluster.tool_actor import Attempt
 from dse.design import Design, Label, Point, point_key
 from dse.errors import DseError, SetupError
-from dse.kernel.model import Kernel
 from dse.run_key import ToolId
 from dse.space import Space
 from dse.target import Target
@@ -28,11 +27,7 @@ from hls_adapters.tool import Tool
 from storage.database import Database
 from storage.records import Context, Record
 
-FAILED_RUNS = "failed"
-"""The folder, within the run folder, that has a folder for each failed run."""
-
 _MOST_LOST_IN_A_ROW = 10
-_LONGEST_TITLE = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,16 +42,6 @@ class Result:
     """Whether a stored label spared the run."""
     folder: Path | None = None
     """Where a failed run left its log and the command that repeats it."""
-
-
-def kernel_name(kernel: Kernel) -> str:
-    """What the database and the displays call a kernel: its main file, without folder or suffix."""
-    return PurePosixPath(kernel.sources.units[0]).stem
-
-
-def design_name(point: Point) -> str:
-    """A short name for a design, fit for a folder."""
-    return hashlib.sha256(point_key(point).encode()).hexdigest()[:10]
 
 
 class Labeller:
@@ -118,7 +103,7 @@ class Labeller:
         tool, wanted = self.tool_id, target.tool_version
         if tool.version is None:
             tool = replace(tool, version=wanted)
-        elif wanted not in (None, tool.version) and not tool.simulated:
+        elif wanted and wanted.split(".")[:2] != tool.version.split(".")[:2]:  # A patch passes for its release.
             raise SetupError(f"--tool-version is {wanted}, but the installed {tool.name} is {tool.version}")
         return Context(space.kernel.sources.digest, space.flow, tool, target.part, target.clock_ns)
 
@@ -135,7 +120,7 @@ class Labeller:
         if known:
             self._results.put(Result(space, target, Design(point, known.label), from_database=True))
         else:
-            self._pool.submit(Run(space, self._shipped[id(space)][1], target, point, _title(space, point)))
+            self._pool.submit(Run(space, self._shipped[id(space)][1], target, point, run_title(space, point)))
 
     def next_result(self, timeout: float | None = None) -> Result | None:
         """Wait for the next run to end; it is stored already. None if none has within `timeout` seconds."""
@@ -157,9 +142,15 @@ class Labeller:
         """On first meeting a space, keep its sources, so that a database that cannot be written fails before a run."""
         if id(space) not in self._shipped:
             if not self._replay:
-                self._db.add_kernel(kernel_name(space.kernel), space.kernel.sources)
+                self._db.add_kernel(self._name_in_database(space), space.kernel.sources)
             self._shipped[id(space)] = space, ray.put(space)
         return self.context(space, target)
+
+    def _name_in_database(self, space: Space) -> str:
+        """A kernel keeps the name that it was imported or first labelled under."""
+        digest = space.kernel.sources.digest
+        names = self._db.kernels().get(digest, [digest])
+        return kernel_name(space.kernel) if names == [digest] else names[0]
 
     def _stored(self, context: Context) -> dict[str, Design]:
         if context not in self._answers:
@@ -198,18 +189,10 @@ class Labeller:
     def _keep(self, run: Run, attempt: Attempt) -> Path | None:
         if not attempt.files or self._settings.out is None:
             return None
-        folder = self._settings.out / FAILED_RUNS / f"{kernel_name(run.space.kernel)}-{design_name(run.point)}"
+        folder = self._settings.out / FAILED_RUNS / run_name(run.space.kernel, run.point)
         try:
             job_folder.keep(attempt.files, folder)
         except SetupError as error:
             warn(f"the log of a failed run was not kept: {error}")
             return None
         return folder
-
-
-def _title(space: Space, point: Point) -> str:
-    """The kernel, the design's name, and the knobs that are not at their defaults."""
-    default = space.default
-    changed = " ".join(f"{knob}={value}" for knob, value in point.items() if value != default.get(knob))
-    title = f"{kernel_name(space.kernel)} {design_name(point)}: {changed or 'baseline'}"
-    return title.encode("ascii", "replace").decode()[:_LONGEST_TITLE]

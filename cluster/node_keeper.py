@@ -33,7 +33,12 @@ def start_ray(params: dict[str, Any]) -> dict[str, Any]:
 
     head = "gcs_address" not in params
     node = LeanNode(RayParams(**params), head=head, shutdown_at_exit=False, spawn_reaper=False)
-    return {"address": node.gcs_address, "node_id": node.node_id}
+    return {
+        "address": node.gcs_address,
+        "node_id": node.node_id,
+        "dashboard_url": node.webui_url and f"http://{node.webui_url}",
+        "metrics_url": f"http://{node.node_ip_address}:{node.metrics_export_port}/metrics",
+    }
 
 
 def start_in_child(params: dict[str, Any]) -> None:

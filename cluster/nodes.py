@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from dse.errors import SetupError
+from hls_adapters.process import REAL_HOME
 
 LOOPBACK = "127.0.0.1"
-REAL_HOME = "HLSDSE_REAL_HOME"
+JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
+"""The variable that Ray sets for the driver of a submitted job."""
 SCRATCH = "HLSDSE_SCRATCH"
 """The variable that names the folder in which a node's tools work. Without it, they use the temporary folder."""
 
@@ -128,6 +130,11 @@ class LocalNode:
         """The variables with which a process may connect."""
         return {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN_PATH": str(self.token_file)}
 
+    def driver_environment(self) -> dict[str, str]:
+        """The variables with which a `dse` command runs on this cluster, as it would inside one of its jobs."""
+        job = {JOB_CONFIG: "{}", "RAY_ADDRESS": self.address}
+        return {**OFFLINE, **ON_LOOPBACK, **self.credentials, **job}
+
     @property
     def address(self) -> str:
         """The address of the cluster. Waits until the node is up."""
@@ -137,6 +144,15 @@ class LocalNode:
     def node_id(self) -> str:
         """Ray's name for the node. Waits until the node is up."""
         return self._started()["node_id"]
+
+    @property
+    def dashboard_url(self) -> str:
+        """For a head that was started with one."""
+        return self._started()["dashboard_url"]
+
+    @property
+    def metrics_url(self) -> str:
+        return self._started()["metrics_url"]
 
     def _started(self) -> dict[str, str]:
         if not self._answer:

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import ray
-from ray.exceptions import GetTimeoutError, RayError, RayTaskError, TaskUnschedulableError
+from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from cluster.cli.console import note
 from cluster.pool_settings import MAX_WORKERS, PoolSettings
 from cluster.runtime import is_embedded
+from cluster.status import duration
 from dse.errors import SetupError
 from dse.run_key import ToolId
 from hls_adapters.tool import Tool
@@ -70,24 +72,25 @@ def identify(tool: Tool, demand: Demand, wait_seconds: float) -> ToolId:
         if not nodes:
             raise SetupError(f"this machine cannot give a run {demand}; lower --cpus-per-run or --memory")
         return tool.identify()
-    if not nodes:
-        note(f"Waiting up to {wait_seconds:g} s for a node with {demand}. `dse cluster up` adds one.")
-    options = on_node(next(iter(nodes))) if nodes else demand.options()
+    for node in nodes:
+        with suppress(RayError):  # A node is listed for some seconds after it has died.
+            return _ask(tool, on_node(node), wait_seconds)
+    note(f"Waiting up to {duration(wait_seconds)} for a node with {demand}. `dse cluster up` adds one.")
+    try:
+        return _ask(tool, demand.options(), wait_seconds)
+    except RayError:
+        raise SetupError(f"no node of the cluster has {demand}; add one with `dse cluster up`") from None
+
+
+def _ask(tool: Tool, options: dict[str, Any], wait_seconds: float) -> ToolId:
     answer = ray.remote(_identify).options(name="identify the tool", **options).remote(tool)
     try:
         return ray.get(answer, timeout=wait_seconds)
     except RayTaskError as error:
         raise error.cause from None
-    except (GetTimeoutError, TaskUnschedulableError):
+    finally:
         ray.cancel(answer)
-        raise SetupError(f"no node of the cluster has {demand}; add one with `dse cluster up`") from None
-    except RayError as error:
-        raise SetupError(f"the node that was to name the tool was lost: {first_line(error)}") from None
 
 
 def _identify(tool: Tool) -> ToolId:
     return tool.identify()
-
-
-def first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0]

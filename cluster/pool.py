@@ -11,10 +11,10 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 import ray
-from ray.exceptions import ActorUnschedulableError, RayError, RayTaskError
+from ray.exceptions import ActorUnschedulableError, OutOfMemoryError, RayError, RayTaskError
 
 from cluster import metrics
-from cluster.placement import Demand, first_line, on_node
+from cluster.placement import Demand, on_node
 from cluster.pool_settings import PoolSettings
 from cluster.runtime import is_embedded
 from cluster.slots import Slot, Slots
@@ -115,11 +115,12 @@ class Pool:
             self._shut_down()
 
     def _handle_events(self) -> None:
+        """Wait for an event, and take those behind it too, but not for ever: quick runs come as fast as they go."""
         with suppress(Empty):
             self._events.get(timeout=_TICK_SECONDS)()
-            while True:
-                self._dispatch()
-                self._events.get_nowait()()
+        for _ in range(self._events.qsize()):
+            self._dispatch()
+            self._events.get()()
 
     def _watch(self, slot: Slot, handle: Callable[[Slot], None]) -> None:
         """Have the pool's thread handle the slot once its call has ended, unless the slot has gone by then."""
@@ -183,7 +184,8 @@ class Pool:
             slot.run = None
             raise error.cause from None
         except RayError as error:
-            self._lose(slot, f"its actor or node was lost: {first_line(error)}")
+            short_of_memory = isinstance(error, OutOfMemoryError)
+            self._lose(slot, "its node ran out of memory" if short_of_memory else "its actor or node was lost")
             return
         self._settle(slot, attempt)
         if self._slots.owes_seat():

@@ -26,8 +26,8 @@ _LOG_SECONDS = 5.0
 class Progress:
     """Shows on standard error how far some work has come, for the length of a `with` block.
 
-    A `labeller` supplies the runs in flight. `done` and `failed` count what an earlier run did, and so say nothing
-    of the speed. The time left is never put above what remains of `time_limit`.
+    A `labeller`, which may be replaced on the way, supplies the runs in flight. `done` and `failed` count what was
+    done earlier, and so say nothing of the speed. The time left is never put above what remains of `time_limit`.
     """
 
     def __init__(
@@ -42,7 +42,7 @@ class Progress:
         time_limit: float | None = None,
     ) -> None:
         self._status = JobStatus(title, unit, total, done, failed)
-        self._labeller = labeller
+        self.labeller = labeller
         self._time_limit = time_limit
         self._done_before = done
         self._began = self._last_done = time.monotonic()
@@ -55,8 +55,10 @@ class Progress:
         self._logged_at = float("-inf")
         self._published: JobStatus | None = None
 
-    def advance(self, count: int = 1, *, failed: bool = False) -> None:
+    def advance(self, count: int = 1, *, failed: bool = False, earlier: bool = False) -> None:
+        """Count work as done. What was done `earlier`, by another command, leaves the time left alone."""
         with self._lock:
+            self._done_before += count * earlier
             status = self._status
             self._status = replace(status, done=status.done + count, failed=status.failed + count * failed)
             self._last_done = time.monotonic()
@@ -81,9 +83,9 @@ class Progress:
     @property
     def status(self) -> JobStatus:
         status = replace(self._status, seconds_left=self._seconds_left())
-        if self._labeller is None:
+        if self.labeller is None:
             return status
-        load = self._labeller.load
+        load = self.labeller.load
         return replace(status, in_flight=load.busy, queued=load.queued, activity=load.waiting_for or status.activity)
 
     def _seconds_left(self) -> float | None:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from cluster.cli.console import note
-from cluster.nodes import LOOPBACK, OFFLINE, ON_LOOPBACK, LocalNode
+from cluster.nodes import JOB_CONFIG, LOOPBACK, OFFLINE, ON_LOOPBACK, LocalNode
 
 NAMESPACE = "hlsdse"
 DASHBOARD = "HLSDSE_DASHBOARD"
@@ -23,7 +23,7 @@ _EMBEDDED = "hlsdse_embedded"
 
 def in_job() -> bool:
     """Whether this process was started through Ray's job API."""
-    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+    return JOB_CONFIG in os.environ
 
 
 def is_embedded() -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from cluster.nodes import JOB_CONFIG
 from dse.errors import SetupError
 
 FORMAT_VERSION = 1
@@ -49,7 +50,7 @@ def duration(seconds: float) -> str:
 
 def job_id() -> str | None:
     """The id under which this process's job was submitted. None outside a job's driver."""
-    config = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}"))
+    config = json.loads(os.environ.get(JOB_CONFIG, "{}"))
     return config.get("metadata", {}).get("job_submission_id")
 
 
