@@ -1,1 +1,7 @@
 """The designs that a kernel allows: its knobs, their rules, and the pragmas that a design stands for."""
+
+from dse.space.build import build_space
+from dse.space.knobs import Knob
+from dse.space.space import Space
+
+__all__ = ["Knob", "Space", "build_space"]

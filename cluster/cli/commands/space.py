@@ -1,0 +1,36 @@
+"""`dse space`: show what there is to choose in a kernel."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from cluster.cli import console, options
+from cluster.cli.inputs import open_space
+
+
+def space(
+    kernel: options.KernelFile,
+    out: Annotated[Path | None, Option("--out", help="Write a space file, to edit and give to --space.")] = None,
+    top: options.Top = None,
+    sources: options.ExtraSources = None,
+    include_dirs: options.IncludeDirs = None,
+    defines: options.Defines = None,
+    cflags: options.Cflags = None,
+    flow: options.FlowChoice = None,
+    space_file: options.SpaceFile = None,
+    json: options.Json = False,
+) -> None:
+    """Show a kernel's loops, arrays and knobs."""
+    from cluster.cli.space_view import show_space
+    from dse.space.describe import to_json, write_space_file
+
+    opened = open_space(kernel, top, sources, include_dirs, defines, cflags, flow, space_file)
+    if out is not None:
+        write_space_file(opened, out)
+    if json:
+        console.print_json(to_json(opened))
+    else:
+        show_space(opened)
+    if out is not None:
+        console.note(f"Wrote {out}. Edit it, then pass it to --space.")

@@ -1,0 +1,63 @@
+"""The tables that `dse space` prints."""
+
+from decimal import Decimal
+
+from rich.table import Table
+
+from cluster.cli import console
+from dse.kernel.model import Kernel, Pragma
+from dse.space import Knob, Space
+from dse.space.describe import distinct_arrays, distinct_loops, shape_in_words, trips_in_words
+from dse.space.written import SLOT
+
+_EXACT_UP_TO = 10**9
+
+
+def show_space(space: Space) -> None:
+    for table in (_loops(space.kernel), _arrays(space.kernel), _knobs(space)):
+        if table.row_count:
+            console.out.print(table, "")
+    size = f"{space.size:,}" if space.size <= _EXACT_UP_TO else f"{Decimal(space.size):.2e}"
+    console.out.print(f"{space.kernel.top} has {size} design{'s' * (space.size > 1)} in the {space.flow} flow.")
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    return table
+
+
+def _loops(kernel: Kernel) -> Table:
+    table = _table("loop", "at", "trip count", "carries", "your pragmas")
+    for index in distinct_loops(kernel):
+        loop = kernel.loops[index]
+        carried = ", ".join(dict.fromkeys(recurrence.variable for recurrence in loop.recurrences))
+        name = "  " * len(kernel.nest(loop.parent)) + loop.name
+        table.add_row(name, str(loop.position), trips_in_words(loop), carried, _fixed(loop.pragmas))
+    return table
+
+
+def _arrays(kernel: Kernel) -> Table:
+    table = _table("array", "shape", "bits", "storage", "your pragmas")
+    for array in distinct_arrays(kernel):
+        storage = "m_axi" if array.off_chip else array.storage.value
+        table.add_row(array.name, shape_in_words(array), str(array.element_bits), storage, _fixed(array.pragmas))
+    return table
+
+
+def _fixed(pragmas: tuple[Pragma, ...]) -> str:
+    return ", ".join(dict.fromkeys(p.name for p in pragmas if not any(SLOT.search(value) for _, value in p.options)))
+
+
+def _knobs(space: Space) -> Table:
+    table = _table("knob", "options")
+    for knob in space.listed_knobs:
+        table.add_row(knob.name, _options(knob))
+    return table
+
+
+def _options(knob: Knob) -> str:
+    if knob.follows and len(knob.codes) > 1:
+        return f"follows the loops ({len(knob.codes)} ways)"
+    return ", ".join(str(option) or '""' for option in knob.options)

@@ -1,0 +1,95 @@
+"""Puts a space together: from the kernel's slots or its loops and arrays, and then from the user's space file."""
+
+import re
+from pathlib import Path
+
+from dse.errors import InputError
+from dse.kernel.model import Kernel
+from dse.space.autodse import read_config
+from dse.space.counting import Rule
+from dse.space.derived import add_knobs
+from dse.space.edits import Edits, ExpressionRule, Ruleset, apply_edits
+from dse.space.expressions import Expression
+from dse.space.rules import derive_rules
+from dse.space.space import Space
+from dse.space.wiring import Wiring
+from dse.space.written import default_flow, read_pragmas
+from dse.target import Flow
+from dse.user_text import read_text
+
+MAX_FILE_BYTES = 4 << 20
+
+
+def build_space(kernel: Kernel, flow: Flow | str | None = None, space_file: Path | str | None = None) -> Space:
+    """The space of a kernel. The flow defaults to the space file's, or else to that of the kernel's pragmas."""
+    if not kernel.loops:
+        raise InputError(
+            f"{kernel.calls[0].position}: {kernel.top} has no loops, so there are no pragmas to choose; "
+            "name another function with --top"
+        )
+    edits = None if space_file is None else _read_edits(Path(space_file))
+    flow = _choose_flow(kernel, None if flow is None else Flow(flow), edits)
+    wiring = read_pragmas(kernel, flow)
+    if not wiring.slots:
+        add_knobs(kernel, flow, wiring)
+    return _derived_space(kernel, flow, wiring) if edits is None else _edited_space(kernel, flow, wiring, edits)
+
+
+def _read_edits(path: Path) -> Edits:
+    text = re.sub(r"\r\n?", "\n", read_text(path, MAX_FILE_BYTES))
+    if text.lstrip().startswith("{"):
+        return read_config(path, text)
+    # Pydantic takes long to import, and the processes that only use a space never need it.
+    from dse.space.space_file import read_space_file
+
+    return read_space_file(path, text)
+
+
+def _choose_flow(kernel: Kernel, asked: Flow | None, edits: Edits | None) -> Flow:
+    if edits and edits.flow and asked and edits.flow is not asked:
+        raise InputError(f"{edits.where('flow')}: the space file is for the {edits.flow} flow, but --flow is {asked}")
+    return asked or (edits.flow if edits else None) or default_flow(kernel)
+
+
+def _derived_space(kernel: Kernel, flow: Flow, wiring: Wiring) -> Space:
+    _check_slots(wiring)
+    space = Space(kernel, flow, wiring, derive_rules(kernel, flow, wiring, None), Ruleset()) if wiring.knobs else None
+    if space is None or (space.size == 1 and not wiring.slots):
+        locks = dict.fromkeys(f"{knob.name}: {knob.locked}" for knob in wiring.knobs if knob.locked)
+        locks |= dict.fromkeys(f"the pragma at {place} fixes a loop" for place in wiring.fixed.values())
+        causes = "; ".join(list(locks)[:3]) or "no loop has a trip count to work with"
+        raise InputError(
+            f"{kernel.calls[0].position}: the space is empty: {kernel.top} leaves no pragma to choose ({causes})"
+        )
+    return space
+
+
+def _edited_space(kernel: Kernel, flow: Flow, wiring: Wiring, edits: Edits) -> Space:
+    apply_edits(kernel, wiring, edits)
+    _check_slots(wiring)
+    if not any(knob.listed for knob in wiring.knobs) or (edits.drop_unlisted and not edits.options):
+        raise InputError(f"{edits.path}: the space is empty: no knob is left in it")
+    ruleset = edits.ruleset
+    rules: list[Rule] = derive_rules(kernel, flow, wiring, ruleset.max_copies) if ruleset.builtin_rules else []
+    rules += [ExpressionRule(Expression(text, _place(edits, text)), kernel, wiring) for text in ruleset.constraints]
+    try:
+        return Space(kernel, flow, wiring, rules, ruleset)
+    except InputError as error:
+        if str(error).startswith(str(edits.path)):
+            raise
+        raise InputError(f"{edits.path}: {error}") from None
+
+
+def _place(edits: Edits, constraint: str) -> str:
+    """A constraint made from a config's options is not in the file, but it starts with its parameter's name."""
+    return edits.where(constraint if constraint in edits.text else constraint.partition(" ")[0])
+
+
+def _check_slots(wiring: Wiring) -> None:
+    for column, (pragma, *_) in wiring.slots.items():
+        name = wiring.knobs[column].name
+        if not wiring.knobs[column].codes:
+            raise InputError(
+                f"{pragma.position}: the options of slot {name} cannot be derived from a {pragma.name} pragma; "
+                f"list them in a file for --space, as a line [knobs] and then {name} = [1, 2, 4]"
+            )

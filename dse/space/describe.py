@@ -1,0 +1,126 @@
+"""A space for people and scripts to read: as JSON, and as a space file to edit."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dse.errors import InputError
+from dse.kernel.model import Array, Kernel, Loop
+from dse.space.edits import AUTO, FORMAT_VERSION
+from dse.space.knobs import Knob
+from dse.space.rules import MAX_COPIES
+from dse.space.space import Space
+from dse.user_text import write_text
+
+_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cfg")
+_ADVICE = f"""\
+# Pin a knob with one value, narrow or widen its list, or delete its line to drop it. Then give this file to --space.
+# A partition that is "{AUTO}" follows the loops; it can also be a list, as ["none", "cyclic factor=4 dim=1"].
+"""
+
+
+def distinct_loops(kernel: Kernel) -> list[int]:
+    """The first copy of each loop of the source."""
+    first: dict[str, int] = {}
+    for index, loop in enumerate(kernel.loops):
+        first.setdefault(loop.name, index)
+    return list(first.values())
+
+
+def distinct_arrays(kernel: Kernel) -> list[Array]:
+    return list({array.name: array for array in kernel.arrays}.values())
+
+
+def trips_in_words(loop: Loop) -> str:
+    if loop.trip_count is not None:
+        return str(loop.trip_count)
+    return "unknown" if loop.max_trips is None else f"up to {loop.max_trips}"
+
+
+def shape_in_words(array: Array) -> str:
+    return "".join(f"[{extent or '?'}]" for extent in array.shape)
+
+
+def to_json(space: Space) -> dict[str, Any]:
+    kernel = space.kernel
+    loops = [kernel.loops[index] for index in distinct_loops(kernel)]
+    return {
+        "top": kernel.top,
+        "flow": space.flow.value,
+        "size": space.size,
+        "knobs": {knob.name: list(knob.options) for knob in space.listed_knobs},
+        "default": dict(space.default),
+        "loops": [
+            {
+                "name": loop.name,
+                "file": loop.position.file,
+                "line": loop.position.line,
+                "trip_count": loop.trip_count,
+                "max_trips": loop.max_trips,
+                "parent": None if loop.parent is None else kernel.loops[loop.parent].name,
+            }
+            for loop in loops
+        ],
+        "arrays": [
+            {"name": array.name, "shape": list(array.shape), "bits": array.element_bits, "storage": array.storage.value}
+            for array in distinct_arrays(kernel)
+        ],
+    }
+
+
+def write_space_file(space: Space, path: Path) -> None:
+    if path.suffix.lower() in _SOURCE_SUFFIXES:
+        raise InputError(f"{path}: a space file is TOML, and would replace a source of this name; try space.toml")
+    write_text(path, to_toml(space))
+
+
+def to_toml(space: Space) -> str:
+    """A space file that gives this same space."""
+    lines = [f"# The design space of {space.kernel.top}.", _ADVICE, *_settings(space), "", "[knobs]", *_knobs(space)]
+    moved = [knob for knob in space.listed_knobs if knob.given_default not in (None, knob.codec.neutral)]
+    defaults = [f"{_toml(knob.name)} = {_toml(knob.default)}" for knob in moved]
+    return "\n".join([*lines, *(["", "[defaults]", *defaults] if defaults else []), ""])
+
+
+def _settings(space: Space) -> Iterator[str]:
+    ruleset = space.ruleset
+    yield f"version = {FORMAT_VERSION}"
+    yield f'flow = "{space.flow}"'
+    yield 'unlisted = "drop"  # or "keep": what becomes of the knobs that are not listed below'
+    if not ruleset.builtin_rules:
+        yield "builtin_rules = false  # the constraints are the only rules"
+    elif ruleset.max_copies is not None:
+        yield f"max_copies = {ruleset.max_copies}"
+    else:
+        yield f"# max_copies = {MAX_COPIES}  # the most copies of a loop's body that a design may make"
+    if ruleset.constraints:
+        yield from ("constraints = [", *(f"    {_toml(text)}," for text in ruleset.constraints), "]")
+    elif factors := [knob.name for knob in space.listed_knobs if knob.default == 1][:2]:
+        yield f'# constraints = ["{" * ".join(factors)} <= 16"]'
+
+
+def _knobs(space: Space) -> Iterator[str]:
+    heading = None
+    for knob in space.listed_knobs:
+        if (own := _heading(space, knob)) != heading:
+            yield f"\n# {own}"
+            heading = own
+        values = ", ".join(map(_toml, _listed_options(knob)))
+        yield f"{_toml(knob.name)} = {_toml(AUTO) if knob.follows else f'[{values}]'}"
+
+
+def _listed_options(knob: Knob) -> list[Any]:
+    """The options, the neutral one first, which is how a slot that we cannot interpret knows it."""
+    return sorted(knob.options, key=lambda option: option != knob.codec.decode(knob.codec.neutral))
+
+
+def _heading(space: Space, knob: Knob) -> str:
+    loop = space.loop_of(knob)
+    if loop is not None:
+        return f"Loop {loop.name}, line {loop.position.line}, trip count {trips_in_words(loop)}"
+    return "Arrays" if knob.name.endswith(".partition") else "Other slots"
+
+
+def _toml(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

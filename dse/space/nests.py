@@ -1,0 +1,52 @@
+"""What pipelining a loop does to the loops inside it, which the rules and the canonical form must agree on."""
+
+from collections.abc import Sequence
+
+from dse.directives import Pipeline
+from dse.kernel.model import Kernel
+from dse.space.codes import FULL
+from dse.space.knobs import Knob
+from dse.target import Flow
+
+
+def flattening_codes(flow: Flow) -> tuple[int, ...]:
+    """The pipelines that unroll every loop inside."""
+    return (Pipeline.FLATTEN,) if flow is Flow.MERLIN else (Pipeline.ON, Pipeline.II_1)
+
+
+def outer_loops(kernel: Kernel, loop: int) -> tuple[int, ...]:
+    return kernel.nest(kernel.loops[loop].parent)
+
+
+def common_outer_loops(kernel: Kernel, loops: Sequence[int]) -> list[int]:
+    return sorted(set.intersection(*(set(outer_loops(kernel, loop)) for loop in loops)))
+
+
+def obstacles(kernel: Kernel) -> dict[int, str]:
+    """The loops that cannot be flattened, each with the reason."""
+    found: dict[int, str] = {}
+    for index, loop in enumerate(kernel.loops):
+        if loop.trip_count is None:
+            found |= dict.fromkeys(outer_loops(kernel, index), f"{loop.name} inside it has no constant trip count")
+        if any(pragma.name == "dataflow" for pragma in loop.pragmas):
+            found |= dict.fromkeys(kernel.nest(index), f"{loop.name} is a dataflow region")
+    for call in kernel.calls:
+        if any(pragma.name == "dataflow" for pragma in call.pragmas):
+            found |= dict.fromkeys(kernel.nest(call.loop), f"{call.function} inside it is a dataflow region")
+    return found
+
+
+def full_from(kernel: Kernel, loops: Sequence[int]) -> int:
+    """The least factor that unrolls all of these loops fully."""
+    trips = [kernel.loops[loop].trip_count for loop in loops]
+    return max(2, *(FULL if count is None else count for count in trips))
+
+
+def resting_code(knob: Knob, full: int | None) -> int | None:
+    """The option that a knob keeps inside a flattened loop, or None if each would be overridden.
+
+    `full` is the least code that unrolls the knob's loops fully, if it is an unroll knob.
+    """
+    if knob.codec.neutral in knob.codes:
+        return knob.codec.neutral
+    return next((code for code in knob.codes if full is not None and code >= full), None)

@@ -1,0 +1,150 @@
+"""The design space of one kernel in one flow."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dse.design import Point
+from dse.directives import Directives, Rows
+from dse.errors import InputError
+from dse.kernel.model import Kernel, Loop
+from dse.kernel.sources import Sources
+from dse.space.canonical import Canonicaliser
+from dse.space.counting import Rule, conflict, solve, used_codes
+from dse.space.edits import Ruleset
+from dse.space.knobs import Knob, KnobTable
+from dse.space.partitioning import Partitioner
+from dse.space.tree import ChoiceTree
+from dse.space.wiring import DirectiveReader, Setting, Wiring
+from dse.space.writer import DesignWriter
+from dse.target import Flow
+
+
+class Space:
+    """Knobs with their options and rules. Made by `build_space`; it is immutable, and can go to another process.
+
+    A batch of designs is an array of rows, with a column for each of `knobs`. A value's code does not depend on the
+    options, so a row can hold any design that the tool could take, inside the space or not.
+    """
+
+    def __init__(self, kernel: Kernel, flow: Flow, wiring: Wiring, rules: Sequence[Rule], ruleset: Ruleset) -> None:
+        self.kernel, self.flow, self.ruleset = kernel, flow, ruleset
+        self._tree, used = _grow_tree(wiring, rules)
+        self.warnings = tuple(_unused_options(wiring, used)) if ruleset.builtin_rules else ()
+        # A slot shows the options that its kind of pragma has, unless a config decides; other knobs only those in use.
+        kept = {c for c in wiring.slots if ruleset.builtin_rules}
+        wiring = _with_codes(wiring, {c: tuple(sorted(codes)) for c, codes in used.items() if c not in kept})
+        self._partitioner = Partitioner(kernel, wiring)
+        self._wiring = _with_codes(wiring, self._partitioner.options(wiring))
+        self.knobs: tuple[Knob, ...] = tuple(self._wiring.knobs)
+        """The columns of a row. Those that are not `listed` have one option, and are left out of points."""
+        self._table = KnobTable(self.knobs, wiring.fixed)
+        self._directives = DirectiveReader(kernel, self._wiring)
+        self._canonical = Canonicaliser(kernel, flow, self._wiring)
+        self._baseline = self._tree.repair(np.array([[knob.default_code for knob in self.knobs]]))
+        # Where pinned loops call for partitions, the baseline, which has none, is a design beside the tree's.
+        self._lone_baseline = bool((self.repair(self._baseline) != self._baseline).any())
+        self.size: int = self._tree.size + self._lone_baseline
+        """The number of canonical designs."""
+
+    @property
+    def default(self) -> Point:
+        """The baseline: every knob at its default, as far as the rules allow."""
+        return self.decode(self._baseline)[0]
+
+    @cached_property
+    def listed_knobs(self) -> tuple[Knob, ...]:
+        """The knobs that users see."""
+        return tuple(knob for knob in self.knobs if knob.listed)
+
+    def loop_of(self, knob: Knob) -> Loop | None:
+        """The first loop that a knob steers, if any."""
+        wiring, wired = self._wiring, Setting(self._table.column(knob.name))
+        loops = zip(self.kernel.loops, wiring.pipeline, wiring.unroll, wiring.tile, strict=True)
+        return next((loop for loop, *settings in loops if wired in settings), None)
+
+    def encode(self, points: Iterable[Point]) -> Rows:
+        """Check points and turn them into rows. A knob that a point leaves out is neutral: it writes no pragma."""
+        return self._table.encode(points)
+
+    def decode(self, rows: Rows) -> list[Point]:
+        return self._table.decode(rows)
+
+    def canonical(self, rows: Rows) -> Rows:
+        """The rows in a form that is equal for designs that mean the same hardware."""
+        merged = self._canonical(rows)
+        return merged if self.ruleset.builtin_rules else np.where(self._has(rows)[:, None], rows, merged)
+
+    def contains(self, rows: Rows) -> NDArray[np.bool_]:
+        """Whether each design, in its canonical form, keeps to the options and the rules."""
+        return self._has(self.canonical(rows))
+
+    def repair(self, rows: Rows) -> Rows:
+        """A design of the space near each row: values that the rules forbid give way, and the partitions follow."""
+        return self._partitioner(self._tree.repair(rows))
+
+    def sample(self, count: int, rng: np.random.Generator, boldness: ArrayLike | None = None) -> Rows:
+        """Random designs of the space, which may repeat. They are uniform, and so in a large space mostly huge.
+
+        `boldness`, from 0 to 1 and one for all designs or one for each, draws them around the baseline instead. It
+        is the chance that a knob leaves its default, and the lower it is, the more small factors are favoured.
+        """
+        if boldness is not None:
+            each = np.broadcast_to(np.asarray(boldness, np.float64), count)
+            return self._partitioner(self._tree.sample_near(self._baseline, each, rng))
+        rows = self._partitioner(self._tree.sample(count, rng))
+        if self._lone_baseline:
+            rows[rng.random(count) < 1 / self.size] = self._baseline
+        return rows
+
+    def neighbours(self, rows: Rows, rng: np.random.Generator) -> Rows:
+        """For each row, a design of the space in which one knob has moved, with whatever must move along with it."""
+        return self._partitioner(self._tree.neighbours(rows, rng))
+
+    def directives(self, rows: Rows) -> Directives:
+        return self._directives(rows)
+
+    def apply(self, point: Point) -> Sources:
+        """The kernel with a design's pragmas."""
+        return self._writer(point).with_pragmas()
+
+    def tcl_directives(self, point: Point) -> str:
+        """A `vitis` design as Tcl commands, one to a line, for the sources that `labelled` gives."""
+        if self.flow is not Flow.VITIS:
+            raise InputError(f"the {self.flow} flow has no Tcl directives; its pragmas stand in the source")
+        return self._writer(point).tcl()
+
+    def labelled(self, point: Point) -> Sources:
+        """The kernel with the labels that `tcl_directives` names, and without the pragmas that those stand for."""
+        return self._writer(point).with_labels()
+
+    def _writer(self, point: Point) -> DesignWriter:
+        return DesignWriter(self.kernel, self.flow, self._wiring, self.encode([point])[0].tolist())
+
+    def _has(self, rows: Rows) -> NDArray[np.bool_]:
+        return np.all(self.repair(rows) == rows, axis=1) | np.all(rows == self._baseline, axis=1)
+
+
+def _grow_tree(wiring: Wiring, rules: Sequence[Rule]) -> tuple[ChoiceTree, dict[int, set[int]]]:
+    """The tree of legal designs, and for each column the codes that some design has."""
+    options = [knob.codes for knob in wiring.knobs]
+    nodes = solve(options, rules)
+    if not nodes[0].totals[0]:
+        reasons = "; and ".join(rule.reason for rule in conflict(options, rules))
+        raise InputError(f"the space is empty: no choice of the options keeps to this: {reasons}")
+    return ChoiceTree(options, nodes), used_codes(nodes)
+
+
+def _with_codes(wiring: Wiring, codes: Mapping[int, tuple[int, ...]]) -> Wiring:
+    knobs = [replace(knob, codes=codes.get(column, knob.codes)) for column, knob in enumerate(wiring.knobs)]
+    return replace(wiring, knobs=knobs)
+
+
+def _unused_options(wiring: Wiring, used: Mapping[int, set[int]]) -> Iterator[str]:
+    """Name the options that the user added, and that the rules leave in no design."""
+    for column, knob in enumerate(wiring.knobs):
+        if unused := [repr(knob.codec.decode(code)) for code in knob.added if code not in used[column]]:
+            yield f"the rules allow no design in which {knob.name} is {' or '.join(unused)}"

@@ -1,0 +1,156 @@
+"""What sets each loop's and array's directives: a knob, a pragma that the user fixed, or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.directives import Directives, Partition, Pipeline, Rows
+from dse.kernel.model import Kernel, Loop, Pragma
+from dse.space.codes import FULL, KIND_BITS, Splits
+from dse.space.knobs import Knob
+
+Ints = NDArray[np.int64]
+
+
+class Setting(NamedTuple):
+    """A knob's column, or with no column a fixed code."""
+
+    column: int | None
+    code: int = 0
+
+    def of(self, rows: Rows) -> Ints:
+        return np.full(len(rows), self.code) if self.column is None else rows[:, self.column]
+
+
+class WrittenSplit(NamedTuple):
+    """An `array_partition` pragma of the user's, which may have slots."""
+
+    array: int
+    kind: Setting
+    factor: Setting
+    dim: Setting
+    pragma: Pragma
+
+
+@dataclass
+class Wiring:
+    """A space's knobs and what they steer. It is filled in while the space is built, and then left alone."""
+
+    pipeline: list[Setting]
+    """One for each loop, as are `unroll` and `tile`."""
+    unroll: list[Setting]
+    tile: list[Setting]
+    knobs: list[Knob] = field(default_factory=list)
+    partition: dict[int, int] = field(default_factory=dict)
+    """The column of each array's derived knob."""
+    splits: list[WrittenSplit] = field(default_factory=list)
+    fixed: dict[str, str] = field(default_factory=dict)
+    """The knobs that the user's pragmas stand in for, each with the pragma's place."""
+    slots: dict[int, list[Pragma]] = field(default_factory=dict)
+    """For each slot's column, the pragmas that it stands in."""
+
+    @classmethod
+    def without_pragmas(cls, kernel: Kernel) -> "Wiring":
+        count = len(kernel.loops)
+        return cls([Setting(None, Pipeline.OFF)] * count, [Setting(None, 1)] * count, [Setting(None, 1)] * count)
+
+    def add(self, knob: Knob) -> int:
+        self.knobs.append(knob)
+        return len(self.knobs) - 1
+
+    def codes(self, setting: Setting) -> tuple[int, ...]:
+        """Every code that the space gives a setting."""
+        return (setting.code,) if setting.column is None else self.knobs[setting.column].codes
+
+    def default(self, setting: Setting) -> int:
+        return setting.code if setting.column is None else self.knobs[setting.column].default_code
+
+    def loops_by_column(self) -> dict[int, list[int]]:
+        """The loops of each knob that steers loops and nothing else."""
+        loops: dict[int, list[int]] = {}
+        for settings in (self.pipeline, self.unroll, self.tile):
+            for loop, setting in enumerate(settings):
+                if setting.column is not None:
+                    loops.setdefault(setting.column, []).append(loop)
+        return {column: steered for column, steered in loops.items() if self._steers_only_loops(column)}
+
+    def _steers_only_loops(self, column: int) -> bool:
+        return len({pragma.name for pragma in self.slots.get(column, ())}) <= 1
+
+
+def bound(loop: Loop) -> int:
+    """The copies that unrolling a loop fully would make, or our best guess."""
+    return max(loop.trip_count or loop.max_trips or round(loop.mean_trips), 1)
+
+
+class Gather:
+    """Reads many settings from a batch of rows at once."""
+
+    def __init__(self, settings: Sequence[Setting]) -> None:
+        self._columns = np.array([setting.column or 0 for setting in settings], np.int64)
+        self._fixed = np.flatnonzero([setting.column is None for setting in settings])
+        self._codes = np.array([settings[place].code for place in self._fixed], np.int64)
+
+    def __call__(self, rows: Rows) -> Ints:
+        """[designs, settings]."""
+        codes = rows.take(self._columns, axis=1)
+        codes[:, self._fixed] = self._codes
+        return codes
+
+
+class PartitionFields:
+    """Every dimension of every array that has a derived knob, as a bit field of the knob's code."""
+
+    def __init__(self, kernel: Kernel, wiring: Wiring) -> None:
+        fields = [
+            (array, axis, column, Splits(len(shape)).field_bits, extent or 0)
+            for array, column in wiring.partition.items()
+            for shape in [kernel.arrays[array].shape]
+            for axis, extent in enumerate(shape)
+        ]
+        self.array, self.axis, self.column, bits, self.extent = np.array(fields, np.int64).reshape(-1, 5).T
+        self.shift = self.axis * bits
+        self._mask = (1 << bits) - 1
+
+    def read(self, rows: Rows) -> tuple[Ints, Ints]:
+        """The kinds and the factors, each [designs, fields]. Only cyclic and block partitions have a factor."""
+        fields = (rows.take(self.column, axis=1) >> self.shift) & self._mask
+        return fields & ((1 << KIND_BITS) - 1), fields >> KIND_BITS
+
+
+class DirectiveReader:
+    """Turns rows into directives."""
+
+    def __init__(self, kernel: Kernel, wiring: Wiring) -> None:
+        self._pipeline, self._unroll, self._tile = Gather(wiring.pipeline), Gather(wiring.unroll), Gather(wiring.tile)
+        self._bounds = np.array([bound(loop) for loop in kernel.loops], np.int64)
+        self._fields = PartitionFields(kernel, wiring)
+        self._splits = wiring.splits
+        self._shapes = [array.shape for array in kernel.arrays]
+        self._rank = max([1, *map(len, self._shapes)])
+
+    def __call__(self, rows: Rows) -> Directives:
+        unroll = self._unroll(rows)
+        partition, banks = self._partitions(rows)
+        unroll = np.where(unroll == FULL, self._bounds, unroll)
+        return Directives(self._pipeline(rows), unroll, self._tile(rows), partition, banks)
+
+    def _partitions(self, rows: Rows) -> tuple[Ints, Ints]:
+        partition = np.zeros((len(rows), len(self._shapes), self._rank), np.int64)
+        banks = np.ones_like(partition)
+        fields = self._fields
+        if len(fields.array):
+            kinds, factors = fields.read(rows)
+            partition[:, fields.array, fields.axis] = kinds
+            banks[:, fields.array, fields.axis] = np.where(kinds == Partition.COMPLETE, fields.extent, factors).clip(1)
+        for split in self._splits:
+            kind, factor, dim = split.kind.of(rows), split.factor.of(rows), split.dim.of(rows)
+            for axis, extent in enumerate(self._shapes[split.array]):
+                count = np.where(kind == Partition.COMPLETE, extent or 1, factor)
+                applies = ((dim == 0) | (dim == axis + 1)) & ((count > 1) | (kind == Partition.COMPLETE))
+                partition[applies, split.array, axis] = kind[applies]
+                banks[applies, split.array, axis] = count[applies]
+        return partition, banks
