@@ -15,6 +15,7 @@ from dse.run_key import Limits
 from dse.target import Flow
 from hls_adapters.output import last_line, quote, tail
 from hls_adapters.process import Outcome, run_process, user_environment
+from hls_adapters.reports.log import VERSION
 
 LAUNCHERS = {Flow.VITIS: ("vitis-run", "vitis_hls", "vivado_hls"), Flow.MERLIN: ("merlincc",)}
 _HOMES = {
@@ -55,9 +56,19 @@ def require(flow: Flow, settings: Path | None = None) -> Installation:
     )
 
 
+def find_if_possible(flow: Flow, settings: Path | None) -> Installation | None:
+    """As `find`, for writing a job on a machine that may lack the settings script as well as the tool."""
+    return find(flow, settings) if settings is None or settings.is_file() else None
+
+
 def installed_flows() -> list[Flow]:
     """The flows whose tool this machine has. Their names are the custom resources that a node declares."""
     return [flow for flow in Flow if find(flow)]
+
+
+def printed_version(program: Path, option: str, environment: Mapping[str, str]) -> str | None:
+    match = VERSION.search(probe([str(program), option], environment)[1])
+    return match[1] if match else None
 
 
 def release_in_path(path: Path) -> str | None:

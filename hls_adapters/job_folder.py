@@ -39,6 +39,11 @@ def write_kernel(sources: Sources, point: Point, folder: Path) -> None:
         (folder / POINT).write_text(json.dumps(dict(point), indent=2) + "\n")
 
 
+def write_text(path: Path, text: str) -> None:
+    with writing(path.parent):
+        path.write_text(text, encoding="utf-8", errors="surrogateescape")
+
+
 def write_script(path: Path, commands: Sequence[Sequence[str]], settings: Path | None = None) -> None:
     """Write a shell script that runs commands in its own folder until one fails, after the tool's settings."""
     lines = ["#!/usr/bin/env bash", 'cd "$(dirname "$0")" || exit']
@@ -46,7 +51,7 @@ def write_script(path: Path, commands: Sequence[Sequence[str]], settings: Path |
         lines.append(shlex.join(["source", str(settings)]))
     lines.append(" &&\n".join(map(shlex.join, commands)))
     with writing(path.parent):
-        path.write_bytes(os.fsencode("\n".join(lines) + "\n"))
+        write_text(path, "\n".join(lines) + "\n")
         path.chmod(0o755)
 
 

@@ -79,14 +79,15 @@ def run_process(
     log: Path,
     error_log: Path | None = None,
     environment: Mapping[str, str] | None = None,
+    inherit: bool = True,
 ) -> Outcome:
     """Run a program in a folder, with no shell and no input, and wait for it.
 
-    Its output goes to `log`, and so do its errors unless `error_log` is given. `environment` is added to the user's.
-    The memory limit is on the resident memory of the whole tree. Raises SetupError if the program cannot be started,
-    and ToolKilledError if something outside killed it.
+    Its output goes to `log`, and so do its errors unless `error_log` is given. `environment` is added to the user's,
+    or without `inherit` is all that it gets. The memory limit is on the resident memory of the whole tree.
+    Raises SetupError if the program cannot be started, and ToolKilledError if something outside killed it.
     """
-    variables = user_environment() | dict(environment or {})
+    variables = (user_environment() if inherit else {}) | dict(environment or {})
     order = {
         "executable": _executable(argv[0], folder, variables),
         "argv": list(argv),

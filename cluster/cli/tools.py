@@ -82,5 +82,6 @@ def _vendor_tool(wanted: Flow, flow: Flow, settings: Path | None, tcl: Path | No
             f"--tool {wanted} would ignore the pragmas of the {flow} flow; use --tool {flow}, or --flow {wanted}"
         )
     if flow is Flow.MERLIN:
-        return MerlinTool(settings, platform)
+        is_file = platform is not None and platform.endswith(".xpfm") and Path(platform).is_file()
+        return MerlinTool(settings, str(Path(str(platform)).absolute()) if is_file else platform)
     return VitisTool(settings, read_tcl(tcl) if tcl else "")

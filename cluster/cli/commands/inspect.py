@@ -1,0 +1,73 @@
+"""`dse inspect`: show what is read from one tool report or log."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from rich.table import Column, Table
+from typer import Argument
+
+from cluster.cli import options
+from cluster.cli.console import out, print_json
+
+_FACTS = {
+    "status": ("Status", "{}"),
+    "reason": ("Reason", "{}"),
+    "top": ("Top function", "{}"),
+    "latency_cycles": ("Latency", "{:,} cycles"),
+    "interval_cycles": ("Interval", "{:,} cycles"),
+    "target_clock_ns": ("Target clock", "{:g} ns"),
+    "estimated_clock_ns": ("Estimated clock", "{:g} ns"),
+    "missed_clock": ("Timing", "misses the clock"),
+    "part": ("Part", "{}"),
+    "platform": ("Platform", "{}"),
+    "tool_version": ("Tool version", "{}"),
+    "run_seconds": ("Run time", "{:g} s"),
+}
+_MAX_LOOPS = 40
+
+
+def inspect(
+    file: Annotated[Path, Argument(metavar="FILE", help="A report or log, such as csynth.xml or merlin.rpt.")],
+    as_json: options.Json = False,
+) -> None:
+    """Show what is read from one tool report or log."""
+    from hls_adapters.inspection import inspect_file
+
+    facts = inspect_file(file)
+    if as_json:
+        print_json(facts)
+        return
+    for key, (title, form) in _FACTS.items():
+        if key in facts:
+            out.print(f"{title:<17}{form.format(facts[key])}", soft_wrap=True)
+    if "resources" in facts:
+        out.print("", _resources(facts))
+    if "loops" in facts:
+        out.print("", _loops(facts["loops"]))
+
+
+def _resources(facts: dict[str, Any]) -> Table:
+    table = _table("Resource", "Used", "Available", "Share")
+    for name, used in facts["resources"].items():
+        share = facts.get("utilization", {}).get(name)
+        cells = (name, f"{used:,}", _figure(facts.get("available", {}).get(name)))
+        table.add_row(*cells, "-" if share is None else f"{share:.1%}", style="red" if (share or 0) > 1 else None)
+    return table
+
+
+def _loops(loops: list[dict[str, Any]]) -> Table:
+    table = _table("Loop", "Trip count", "Cycles", "II")
+    for loop in loops[:_MAX_LOOPS]:
+        table.add_row(loop["name"], *(_figure(loop[key]) for key in ("trip_count", "latency_cycles", "ii")))
+    if len(loops) > _MAX_LOOPS:
+        table.add_row(f"and {len(loops) - _MAX_LOOPS} more; see --json")
+    return table
+
+
+def _table(subject: str, *figures: str) -> Table:
+    columns = (Column(title, justify="right") for title in figures)
+    return Table(Column(subject, overflow="fold"), *columns, box=None, pad_edge=False)
+
+
+def _figure(number: int | None) -> str:
+    return "-" if number is None else f"{number:,}"

@@ -1,0 +1,44 @@
+"""A kernel's files and flags in the form that vendor tools can take.
+
+Those tools pass paths through Tcl lists, makefiles and shells, which split or expand them however they were quoted.
+So a file or folder that must be named to a tool, and whose name is not plain, gets a copy with a plain name.
+"""
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from dse.kernel.sources import Sources
+
+_ODD = re.compile(r"^-|[^A-Za-z0-9_.+-]")
+
+
+def plainly_named(sources: Sources) -> Sources:
+    """Sources whose units and include folders have plain paths. The originals stay, for `#include` lines."""
+    taken = {part for path, _ in sources.files for part in path.split("/")}
+    plain: dict[str, str] = {}
+    for part in (part for path in (*sources.units, *sources.include_dirs) for part in path.split("/")):
+        if _ODD.search(part) and part not in plain:
+            name = _ODD.sub("_", part)
+            while name in taken or name in plain.values():
+                name = f"_{name}"
+            plain[part] = name
+
+    def renamed(path: str) -> str:
+        return "/".join(plain.get(part, part) for part in path.split("/"))
+
+    return replace(
+        sources.with_files({renamed(path): content for path, content in sources.files}),
+        units=tuple(map(renamed, sources.units)),
+        include_dirs=tuple(map(renamed, sources.include_dirs)),
+    )
+
+
+def is_c(unit: str) -> bool:
+    return PurePosixPath(unit).suffix == ".c"
+
+
+def compiler_flags(sources: Sources, unit: str) -> list[str]:
+    """The flags for one unit, less a `-std=` of the other language, which a compiler would refuse."""
+    flags = [flag for flag in sources.flags if not flag.startswith("-std=") or ("++" in flag) != is_c(unit)]
+    return [*(f"-I{folder}" for folder in sources.include_dirs), *(f"-D{name}" for name in sources.defines), *flags]

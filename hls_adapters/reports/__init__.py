@@ -1,0 +1,1 @@
+"""Readers for the reports and logs of Vivado HLS, Vitis HLS and Merlin."""

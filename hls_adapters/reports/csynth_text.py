@@ -1,0 +1,91 @@
+"""The two text reports of Vivado HLS and Vitis HLS: `<top>_csynth.rpt`, and the summary `csynth.rpt`."""
+
+import re
+from collections.abc import Iterator
+
+from hls_adapters.reports.report import Report, ReportedLoop, ReportError, amount, count, detail
+from hls_adapters.reports.tables import Row, find_table, heading, keyed, resource_cells, tables
+
+MODULE_TITLE = re.compile(r"HLS Report for '([^'\n]{1,500})'")
+SUMMARY_TITLE = re.compile(r"Synthesis Summary Report of '([^'\n]{1,500})'")
+
+
+def read_module_report(text: str) -> Report:
+    timing = find_table(text, "Clock", "Target", "Estimated")
+    clock = keyed(timing[0], timing[1])
+    latency = find_table(text, "Latency", "Interval", "Pipeline")[-1]
+    # From 2019.2, two columns of absolute time stand between the cycles and the interval.
+    if len(latency) not in (5, 7):
+        raise ReportError(f"its latency summary has {len(latency)} columns, not 5 or 7")
+    area = find_table(text, "Name", "FF", "LUT")
+    return Report(
+        "top_csynth_rpt",
+        resources=_area_row(area, "Total"),
+        available=_area_row(area, "Available"),
+        tool_version=heading(text, "Version"),
+        part=heading(text, "Target device"),
+        top=_title(MODULE_TITLE, text),
+        pipeline_type=latency[-1],
+        target_clock_ns=amount(clock.get("Target"), "the target clock"),
+        estimated_clock_ns=amount(clock.get("Estimated"), "the estimated clock"),
+        best_cycles=count(latency[0], "the least latency"),
+        worst_cycles=count(latency[1], "the greatest latency"),
+        min_interval=count(latency[-3], "the least interval"),
+        max_interval=count(latency[-2], "the greatest interval"),
+        loops=tuple(_module_loops(text)),
+    )
+
+
+def read_summary_report(text: str) -> Report:
+    table = find_table(text, "Modules")
+    # The titles take two rows, as in "Latency" over "(cycles)", until later releases put them in one.
+    depth = next((index for index, row in enumerate(table) if row[0].startswith(("+", "*"))), 0)
+    if not depth or any(len(row) != len(table[0]) for row in table):
+        raise ReportError("its table of modules has no row for the top, or rows of unequal length")
+    titles = [" ".join(words).strip() for words in zip(*table[:depth], strict=True)]
+    top, *others = (keyed(["Name", *titles[1:]], row) for row in table[depth:])
+    if "Latency (cycles)" not in top:
+        raise ReportError("its table of modules has no column of latency in cycles")
+    resources, percentages = resource_cells(top)
+    return Report(
+        "summary_csynth_rpt",
+        resources=resources,
+        percentages=percentages,
+        tool_version=heading(text, "Version"),
+        part=heading(text, "Target device"),
+        top=_title(SUMMARY_TITLE, text),
+        pipeline_type=top.get("Pipelined"),
+        worst_cycles=count(top["Latency (cycles)"], "the latency"),
+        max_interval=count(top.get("Interval"), "the interval"),
+        loops=tuple(_summary_loop(row) for row in others if row["Name"].lstrip().startswith("o ")),
+    )
+
+
+def _title(pattern: re.Pattern[str], text: str) -> str | None:
+    match = pattern.search(text)
+    return match[1] if match else None
+
+
+def _area_row(area: list[Row], name: str) -> dict[str, int]:
+    """A row by its exact name, since `Available SLR` is only one die of the part."""
+    for row in area:
+        if row[0].strip() == name:
+            return resource_cells(keyed(area[0], row))[0]
+    raise ReportError(f"its utilisation summary has no row {name!r}; it may be cut short")
+
+
+def _module_loops(text: str) -> Iterator[ReportedLoop]:
+    table = next((table for table in tables(text) if len(table) > 1 and table[1][0].strip() == "Loop Name"), [])
+    nest: list[str] = []
+    for name, _, latency, _, ii, _, trips, _ in (row for row in table[2:] if len(row) == 8):
+        nest[len(name) - len(name.lstrip()) :] = [name.lstrip(" +-")]
+        yield _loop("/".join(nest), trips, latency, ii)
+
+
+def _summary_loop(row: dict[str, str]) -> ReportedLoop:
+    name = row["Name"].lstrip().removeprefix("o ")
+    return _loop(name, row.get("Trip Count"), row["Latency (cycles)"], row.get("Interval"))
+
+
+def _loop(name: str, trips: str | None, latency: str, ii: str | None) -> ReportedLoop:
+    return ReportedLoop(name, detail(trips), detail(latency), detail(ii))

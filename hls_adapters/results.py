@@ -1,0 +1,49 @@
+"""From the reports that a vendor tool left in a job's folder to the design's label."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from dse.design import Label
+from dse.kernel.model import Kernel
+from hls_adapters.reports.detect import read_output
+from hls_adapters.reports.report import Report, ReportError, unknown_latency
+
+
+def first_report(folder: Path, names: Iterable[str]) -> Report:
+    """The first of these files that is a sound report. If none is, ReportError says what is wrong."""
+    problems = []
+    for name in (name for name in names if (folder / name).is_file()):
+        try:
+            if isinstance(report := read_output(folder / name), Report):
+                return report
+            problems.append(f"{name} is not a report")
+        except ReportError as error:
+            problems.append(str(error).removeprefix(f"{folder}/"))
+    raise ReportError(problems[0] if problems else "it wrote no report")
+
+
+def label_of(report: Report, kernel: Kernel, seconds: float) -> Label:
+    """The report's label. If the latency is unknown, it points at the loops in the user's own files."""
+    label = replace(report.label(), run_seconds=seconds)
+    if label.latency_cycles is None and (loops := _loops_without_trip_count(kernel, report.unbounded_loops)):
+        return replace(label, reason=unknown_latency(loops))
+    return label
+
+
+def _loops_without_trip_count(kernel: Kernel, reported: list[str]) -> list[str]:
+    """The loops that the tool names, where labels identify them; or else all whose bounds vary."""
+    varying = [
+        loop
+        for loop in kernel.loops
+        if loop.trip_count is None and all(pragma.name != "loop_tripcount" for pragma in loop.pragmas)
+    ]
+    # Flattening joins the labels of a nest with underscores.
+    names = " ".join(reported)
+    named = [loop for loop in varying if any(_is_part_of(label, names) for label in loop.labels)]
+    return list(dict.fromkeys(f"{loop.name} ({loop.position})" for loop in named or varying))
+
+
+def _is_part_of(label: str, names: str) -> bool:
+    return re.search(rf"(?<![^\W_]){re.escape(label)}(?![^\W_])", names) is not None
