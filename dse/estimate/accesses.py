@@ -81,6 +81,16 @@ def _bundle(array: Array) -> str | None:
     return next(filter(None, named), "gmem") if array.off_chip else None
 
 
+def _overlaps(walk: Walk, nest: Nest) -> bool:
+    for strides, offsets in zip(walk.strides, walk.offsets, strict=True):
+        covered = offsets[-1] - offsets[0]
+        for body in sorted(strides, key=strides.__getitem__):
+            if strides[body] <= covered:
+                return True
+            covered += strides[body] * (nest.trips[body, 0] - 1)
+    return False
+
+
 class Walks:
     """The walks as arrays. Those with a `levels` axis follow the loops around the walk, padded with body 0."""
 
@@ -110,8 +120,8 @@ class Walks:
                 self.offset_step[index, dimension] = math.gcd(*(offset - offsets[0] for offset in offsets))
         self.moves = (self.strides > 0).any(axis=1) | self.irregular[:, :, None]
         """[walks, levels, 1]."""
-        self.tangled = column((any(len(s) > 1 for s in walk.strides) or walk.count > 1 for walk in walks), bool)
-        """Whether several loops or offsets move one dimension, so that no simple partition parts its accesses."""
+        self.tangled = column((_overlaps(walk, nest) for walk in walks), bool)
+        """Whether iterations share elements, as in a stencil, so that no simple partition parts their accesses."""
         self._plan_ports(walks, nest, arrays)
 
     def _plan_ports(self, walks: list[Walk], nest: Nest, arrays: Arrays) -> None:

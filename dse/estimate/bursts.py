@@ -75,6 +75,7 @@ class Bursts:
         self._of_array = (np.arange(len(kernel.arrays))[:, None] == [site.array for site in sites]).astype(float)
 
         self._gapped = self._span > 2 * self._stride
+        self._entangled = self._gapped & column((len(kernel.arrays[site.array].shape) == 1 for site in sites), bool)
         self._forced = column((_is_forced(site, sites, kernel, nest) for site in sites), bool)
 
         # A site is needed while some walk of its own is not served by a site further in.
@@ -91,18 +92,29 @@ class Bursts:
         """Time the copies, given each loop's iterations over the whole kernel."""
         tile = np.maximum(plan.tile, 1)
         tiled, strip = plan.tiled[self._body], plan.tile[self._body] > 0
-        offered = tiled | (strip & ~self._gapped) | self._whole | (self._forced & ~plan.dissolved[self._body])
+        refetched = plan.outlined[self._body] & self._entangled & ~tiled
+        offered = (
+            tiled | (strip & ~self._gapped) | refetched | self._whole | (self._forced & ~plan.dissolved[self._body])
+        )
         unserved = self._served_by @ offered.astype(np.float32) == 0
         active = offered & (self._needs_of @ unserved.astype(np.float32) > 0)
         span = np.minimum(self._span + self._stride * (tile * plan.unroll - 1)[self._body], self._elements)
         share = np.where(self._whole, 1, np.where(self._gapped, timing["gapped_lanes"], timing["tile_lanes"]))
-        latency = np.where(self._whole, timing["burst_cycles"], timing["tile_burst_cycles"])
-        cycles = active * (latency + ceil(span / self._lanes ** np.minimum(share, 1)))
-        tiles = entries / tile
+        share = np.minimum(np.where(refetched, timing["declined_lanes"], share), 1)
+        bursts = active * np.where(refetched, tile[self._body], 1)
+        beats = bursts * ceil(span / self._lanes**share)
+        latency = np.where(np.arange(len(tile))[:, None] == 0, timing["burst_cycles"], timing["tile_burst_cycles"])
+
+        def cycles(at_body: Floats) -> Floats:
+            # The bursts of different arrays wait for the bus together.
+            count, arrays = at_body @ bursts, np.maximum(at_body @ active, 1)
+            return at_body @ beats + latency * count / arrays * (1 + timing["further_burst"] * (arrays - 1))
+
+        each = (beats + bursts * latency[self._body]) * self._directions
         return Transfers(
-            read_cycles=self._reads_at @ cycles,
-            write_cycles=self._writes_at @ cycles,
-            array_cycles=self._of_array @ (cycles * self._directions * tiles[self._body]),
+            read_cycles=cycles(self._reads_at),
+            write_cycles=cycles(self._writes_at),
+            array_cycles=self._of_array @ (each * (entries / tile)[self._body]),
             buffer_elements=self._of_array @ (active * span),
         )
 

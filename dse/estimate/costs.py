@@ -57,8 +57,7 @@ def count_hardware(
 def _count_operators(profile: Profile, plan: Plan, blocks: Blocks, pace: Pace) -> dict[str, Floats]:
     """A pipeline reuses a core every II cycles, and a sequential block whenever its copies do not coincide."""
     counts = profile.datapath.counts
-    path = np.maximum(profile.datapath.path.sum(axis=1, keepdims=True), 1)
-    reuse = blocks.of_owner(np.where(plan.pipelined, pace.ii, np.maximum(pace.depth / (4 * path), 1)))
+    reuse = blocks.of_owner(pace.turns)
     busy = blocks.block_copies / reuse
     terms = {}
     for unit, count in zip(UNITS, counts.T, strict=True):

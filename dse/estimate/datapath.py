@@ -66,7 +66,7 @@ class Datapath:
         self.carries = column([False, *(bool(loop.recurrences) for loop in loops)], bool)
         self.reduces = self.carries & column([False, *(all(r.reduction for r in x.recurrences) for x in loops)], bool)
         """Whether all that the loop carries is accumulation."""
-        self.carries_floats = column(self.chain[:, : len(SHARED_UNITS)].any(axis=1), bool)
+        self.sums_integers = self.reduces & ~self.chain[:, : len(SHARED_UNITS)].any(axis=1, keepdims=True)
         self.declares_reduction = self.reduces & column([False, *map(_declares_reduction, loops)], bool)
 
     def _tally(self, operations: Iterable[int]) -> Floats:

@@ -71,7 +71,9 @@ class Synthesis:
     schedule: Schedule
 
 
-def synthesise(profile: Profile, flow: Flow, directives: Directives, timing: Timing, clock_ns: float | Floats) -> Synthesis:
+def synthesise(
+    profile: Profile, flow: Flow, directives: Directives, timing: Timing, clock_ns: float | Floats
+) -> Synthesis:
     plan = plan_merlin(profile, directives, timing) if flow is Flow.MERLIN else plan_vitis(profile, directives)
     blocks = form_blocks(profile.nest, plan)
     if flow is Flow.MERLIN:

@@ -74,11 +74,12 @@ def memory_merlin(profile: Profile, plan: Plan, blocks: Blocks, timing: Timing) 
     skill = np.where(
         walks.irregular, timing["irregular_banking"], np.where(walks.tangled, timing["tangled_banking"], 1)
     )
-    reached = np.minimum(unrolled.accesses ** np.minimum(skill, 1), timing["bank_limit"])
+    refused = (walks.moves & (unrolled.factors > timing["bank_limit"])).any(axis=1)
+    reached = np.where(refused, 1, unrolled.accesses ** np.minimum(skill, 1))
     cycles = unrolled.accesses / (reached * _RAM_PORTS) * ~unrolled.hoisted
 
     spread = np.where(walks.moves, plan.unroll[walks.loops], 1).prod(axis=1)
-    banks = np.clip(_worst_by_array(profile, spread * walks.count), 1, profile.arrays.elements)
+    banks = np.clip(_worst_by_array(profile, np.where(refused, 1, spread * walks.count)), 1, profile.arrays.elements)
     choices = np.where(walks.irregular | walks.tangled, np.minimum(banks[walks.array], timing["bank_limit"]), 1)
     return _contend(profile, unrolled, cycles, choices, banks, np.zeros_like(cycles))
 

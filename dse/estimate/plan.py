@@ -19,6 +19,8 @@ class Plan:
     """Every array is [bodies, designs]."""
 
     unroll: Floats
+    regrouped: Flags
+    """Whether the copies of an accumulation form a tree, not a chain."""
     dissolved: Flags
     pipelined: Flags
     has_loops: Flags
@@ -30,6 +32,8 @@ class Plan:
     tiled: Flags
     tile: Floats
     """The iterations, after unrolling, of a tile or of a strip that PARALLEL cuts; 0 if the loop is left whole."""
+    outlined: Flags
+    """Whether a declined PARALLEL has left the body as a function that fetches its own data."""
     declined_pipeline: Flags
     declined_unroll: Flags
 
@@ -74,6 +78,7 @@ def plan_vitis(profile: Profile, directives: Directives) -> Plan:
     never = np.zeros_like(asked)
     return Plan(
         unroll=unroll,
+        regrouped=profile.datapath.sums_integers | never,
         dissolved=dissolved,
         pipelined=asked & ~dissolved & ~has_loops,
         has_loops=has_loops,
@@ -81,6 +86,7 @@ def plan_vitis(profile: Profile, directives: Directives) -> Plan:
         staged=never,
         tiled=never,
         tile=np.zeros_like(unroll),
+        outlined=never,
         declined_pipeline=asked & has_loops,
         declined_unroll=never,
     )
@@ -104,30 +110,39 @@ def plan_merlin(profile: Profile, directives: Directives, timing: Timing) -> Pla
     dissolved = whole & ~declined
     coarse = (pipeline != Pipeline.OFF) & has_loops & ~dissolved
     # A coarse PARALLEL cuts the loop into strips, even if it is then declined, and they get buffers as tiles do.
+    # Only the outermost cut of a nest has any effect.
     cut = (tiled | (has_loops & (factor > 1))) & ~flattened
     strip = np.where(tiled, tile, 1) * np.where(declined, factor, 1)
+    strips = cut & (strip * unroll < nest.trips)
+    strips &= ~nest.any_around(strips)
     return Plan(
         unroll=unroll,
+        regrouped=datapath.sums_integers | (datapath.declares_reduction & ~flattened & ~small),
         dissolved=dissolved,
         pipelined=nest.is_loop & ~dissolved & ~has_loops,
         has_loops=has_loops,
         concurrent=has_loops & (unroll > 1),
         staged=coarse & ~datapath.carries,
-        tiled=tiled & ~flattened,
-        tile=np.where(cut & (strip * unroll < nest.trips), strip, 0),
+        tiled=tiled & strips,
+        tile=np.where(strips, strip, 0),
+        outlined=declined & ~nest.any_around(cut),
         declined_pipeline=coarse & datapath.carries,
         declined_unroll=declined,
     )
 
 
 def _small_loops(profile: Profile, steered: Flags, timing: Timing) -> Flags:
-    """The inner loops that are unrolled unasked: short, left alone by pragmas, and with no floating-point chain."""
+    """The inner loops and nests that are unrolled unasked: short, and left alone by pragmas."""
     nest = profile.nest
-    work = nest.trips.copy()
+    work, short = nest.trips.copy(), np.zeros_like(nest.constant)
     for body in range(nest.size - 1, 0, -1):
-        work[body] *= max(sum(work[child, 0] for child in nest.children[body]), 1)
-    kept = steered | profile.datapath.carries_floats | ~nest.constant
-    return (work <= timing["auto_unroll_limit"]) & (nest.level > 1)[:, None] & ~kept & ~nest.any_inside(kept)
+        children = nest.children[body]
+        work[body] *= max(work[children].sum(), 1)
+        short[body] = (
+            short[children].all() and work[body] <= timing["nest_unroll_limit" if children else "auto_unroll_limit"]
+        )
+    kept = steered | ~nest.constant
+    return short & (nest.level > 1)[:, None] & ~kept & ~nest.any_inside(kept)
 
 
 def form_blocks(nest: Nest, plan: Plan) -> Blocks:

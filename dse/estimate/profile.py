@@ -24,7 +24,7 @@ class Profile:
 
         bodies = range(nest.size)
         self.separable = column((_separable(body, inside[body]) for body in bodies), bool)
-        """Whether each iteration writes a slice of its own, which Merlin needs to run copies of a body at once."""
+        """Whether each iteration has slices of its own, which Merlin needs to run copies of a body at once."""
         self.by_columns = column((_by_columns(body, inside[body]) for body in bodies), bool)
         """Whether the loop steps along rows while a loop inside it steps across them."""
         self.perfect = column((self._is_perfect(body) for body in bodies), bool)
@@ -39,12 +39,10 @@ class Profile:
 
 
 def _separable(body: int, walks: list[Walk]) -> bool:
-    def has_own_dimension(walk: Walk) -> bool:
-        return any(body in strides and max(strides) == body for strides in walk.strides)
-
-    return all(
-        has_own_dimension(walk) and not walk.irregular for walk in walks if walk.stores and walk.moves_with(body)
-    )
+    written = {walk.array for walk in walks if walk.stores}
+    shares_a_dimension = any(body in strides and len(strides) > 1 for walk in walks for strides in walk.strides)
+    changed = [walk for walk in walks if walk.array in written]
+    return not (shares_a_dimension or _by_columns(body, changed) or any(walk.irregular for walk in changed))
 
 
 def _by_columns(body: int, walks: list[Walk]) -> bool:

@@ -22,6 +22,8 @@ class Pace:
     """The cycles between iterations if the block is pipelined."""
     depth: Floats
     """The cycles of one iteration, without the loops inside."""
+    turns: Floats
+    """How many of its operations can take turns on one core."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,32 +38,35 @@ class Schedule:
     """[designs]."""
 
 
-def pace_blocks(profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, timing: Timing, clock_ns: float | Floats) -> Pace:
+def pace_blocks(
+    profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, timing: Timing, clock_ns: float | Floats
+) -> Pace:
     datapath = profile.datapath
     delays = unit_cycles(timing, clock_ns)
     path, chain = datapath.path @ delays, datapath.chain @ delays
 
     # Unrolled copies of a recurrence run in turn, unless it is a sum that may be regrouped into a tree.
-    tree = datapath.declares_reduction | (datapath.reduces & ~datapath.carries_floats)
     partial = np.where(plan.unroll > 1, timing["unrolled_reduction"], timing["declared_reduction"])
     partial = np.where(profile.perfect[profile.nest.parent] & (plan.unroll == 1), timing["flat_reduction"], partial)
     serial = np.where(datapath.reduces, timing["plain_reduction"], timing["recurrence"]) * plan.unroll
-    recurrence = chain * np.where(tree, np.where(datapath.declares_reduction, partial, 1), serial)
+    recurrence = chain * np.where(plan.regrouped, np.where(datapath.declares_reduction, partial, 1), serial)
     ii = np.maximum(np.maximum(ceil(memory.pressure), np.rint(recurrence)), 1)
 
-    regrouped = tree & ~(plan.dissolved & datapath.carries_floats)
-    links = np.where(regrouped, np.log2(plan.unroll) * timing["tree_level"], (plan.unroll - 1) * timing["chain_link"])
+    chained = (datapath.carries & ~plan.regrouped) * (plan.unroll - 1)
+    links = plan.regrouped * np.log2(plan.unroll) * timing["tree_level"] + chained * timing["chain_link"]
     closing = datapath.declares_reduction * ~plan.dissolved * timing["reduction_cycles"]
     in_turn = plan.has_loops & ~plan.concurrent
     own = np.where(in_turn, path * plan.unroll, path + chain * links + closing)
-    # An outer recurrence already counts the chains of the loops dissolved into it.
     compute = blocks.sum_by_owner(own)
     waiting = np.maximum(memory.pressure - 1, 0) * np.where(in_turn, plan.unroll, 1)
     depth = np.maximum(compute, waiting) + timing["port_overlap"] * np.minimum(compute, waiting)
 
     ragged = (plan.unroll > 1) & (blocks.iterations * plan.unroll > profile.nest.trips)
     ii = np.where(ragged, ii * timing["ragged_ii"], ii)
-    return Pace(ii, np.where(ragged, depth * timing["ragged_depth"], depth))
+    turns = np.where(
+        plan.pipelined, ii, np.maximum(memory.pressure, 1 + blocks.sum_by_owner(chained * ~plan.has_loops))
+    )
+    return Pace(ii, np.where(ragged, depth * timing["ragged_depth"], depth), turns)
 
 
 class Scheduler:
@@ -151,7 +156,9 @@ class Scheduler:
         reads, writes = self._transfers.read_cycles[body], self._transfers.write_cycles[body]
         if body == 0:
             return cycles + (reads + writes) * self._timing["whole_transfer"]
-        cycles = cycles + iterations * (reads + writes) * np.where(self._plan.staged[body], self._timing["staged_rows"], 1)
+        cycles = cycles + iterations * (reads + writes) * np.where(
+            self._plan.staged[body], self._timing["staged_rows"], 1
+        )
         tile = self._plan.tile[body]
         if not tile.any():
             return cycles
