@@ -34,6 +34,10 @@ class Demand:
         resource = None if is_embedded() or not tool.resource else str(tool.resource)
         return cls(settings.cpus_per_run, round((settings.limits.memory_gb or 0) * _GB), resource)
 
+    @property
+    def reserves(self) -> bool:
+        return bool(self.cpus or self.memory_bytes or self.tool_resource)
+
     def options(self) -> dict[str, Any]:
         resources = {self.tool_resource: 1} if self.tool_resource else {}
         return {"num_cpus": self.cpus, "memory": self.memory_bytes or None, "resources": resources}

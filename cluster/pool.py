@@ -34,7 +34,7 @@ _GRACE_SECONDS = 120.0
 _SWEEP_SECONDS = 2.5
 """A job that is told to stop is killed after three seconds."""
 _SPARE_STARTS = 5
-"""How many more actors than the pool has may die in a row before they are ready."""
+"""This many slots, beyond twice the pool's size, may die in a row before they are ready."""
 
 
 @dataclass(eq=False, slots=True)
@@ -56,7 +56,7 @@ class Load:
     busy: int = 0
     ready: int = 0
     room: int = 0
-    """How many actors the live nodes hold."""
+    """How many slots the live nodes hold."""
     waiting_for: str | None = None
     """Why nothing is running though runs are queued, in words."""
 
@@ -156,7 +156,7 @@ class Pool:
                 raise error.cause from None
             if isinstance(error, ActorUnschedulableError):
                 raise SetupError(f"no node of the cluster has {self._demand}") from None
-            if self._failed_starts > 2 * len(self._slots.all) + _SPARE_STARTS:
+            if self._failed_starts > 2 * self._slots.most + _SPARE_STARTS:
                 raise SetupError(f"the tool's actors die as they start: {error}") from None
 
     def _dispatch(self) -> None:
@@ -199,6 +199,8 @@ class Pool:
 
     def _lose(self, slot: Slot, cause: str) -> None:
         self._slots.end(slot)
+        for doubted in self._slots.recheck(slot.node):
+            self._watch(doubted, self._on_ready)
         self._settle(slot, Attempt(ToolKilledError(cause)))
 
     def _settle(self, slot: Slot, attempt: Attempt) -> None:

@@ -1,4 +1,4 @@
-"""What runs on a tool's node. It must import neither torch nor pandas: there is one such process for each slot."""
+"""What runs on a tool's node. It must import neither torch nor pandas: a pool has many such processes."""
 
 import fcntl
 import os
@@ -37,7 +37,7 @@ class Attempt:
 
 
 class ToolActor:
-    """One slot: it runs the tool on one design at a time."""
+    """Runs the tool for one slot, or in threads for several that reserve nothing."""
 
     def __init__(self, tool: Tool) -> None:
         self._tool = tool

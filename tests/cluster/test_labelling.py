@@ -104,6 +104,20 @@ def test_runs_reserve_cpus_and_memory_and_leave_room_for_the_search(db, space, s
     assert (len(stand_in.starts), rows(db)) == (1, 0)
 
 
+def test_many_free_slots_share_actors_and_a_dead_actor_costs_a_run_one_attempt(db, space, stand_in):
+    with Labeller(db, stand_in.tool, PoolSettings(workers=32, cpus_per_run=0, attempts=2)) as labeller:
+        submit(labeller, space, POINTS[:4])
+        *others, last = stand_in.started(4)
+        (actor,) = {start.actor() for start in stand_in.starts}
+        for start in others:
+            stand_in.end(start)
+        wait_until(lambda: rows(db) == 3)
+        actor.kill()
+        assert stand_in.started(5)[4].point == last.point
+        stand_in.end_all()
+        assert all(result.design.label.status is Status.OK for result in results(labeller))
+
+
 def test_a_run_too_big_for_the_machine_is_refused(db, stand_in):
     too_big = Labeller(db, stand_in.tool, PoolSettings(cpus_per_run=64))
     with pytest.raises(SetupError, match="cannot give a run 64 CPUs; lower --cpus-per-run"), too_big:

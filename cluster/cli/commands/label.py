@@ -25,7 +25,6 @@ Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="For the designs and failed runs' logs. Default: in dse-runs.")
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Write each design's job folder, and run and store nothing.")]
-Dashboard = Annotated[bool, Option("--dashboard", help="Serve Ray's dashboard on loopback, and print its address.")]
 
 
 def label(
@@ -59,7 +58,7 @@ def label(
     max_util: shared.MaxUtil = 0.8,
     db: shared.Db = shared.DEFAULT_DB,
     out: Out = None,
-    dashboard: Dashboard = False,
+    dashboard: shared.Dashboard = False,
     as_json: shared.Json = False,
 ) -> None:
     """Run the tool on designs of one or many kernels, and store the results.
