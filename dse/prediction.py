@@ -30,6 +30,9 @@ class Prediction:
 UTILIZATION_FLOOR = 0.01
 """Public labels are in whole percent, so smaller shares cannot be told apart."""
 
+Z_90 = 1.6449
+"""A 90% interval reaches this many standard deviations to each side."""
+
 
 class Predictor(Protocol):
     """A surrogate bound to one space and target. It is immutable and can be sent to another process."""

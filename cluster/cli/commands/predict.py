@@ -1,0 +1,60 @@
+"""`dse predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from cluster.cli import console, options
+from dse.errors import InputError
+
+
+def predict(
+    kernel: options.KernelFile,
+    designs: Annotated[Path, Option("--designs", help="The designs to score, as JSON or CSV.")],
+    shots: Annotated[Path | None, Option("--shots", help="Labelled designs to adapt to first.")] = None,
+    model: options.Model = None,
+    save_model: Annotated[Path | None, Option("--save-model", help="Write the model, adapted to the shots.")] = None,
+    out: Annotated[Path | None, Option("--out", help="Write the predictions as .json or .csv.")] = None,
+    top: options.Top = None,
+    sources: options.ExtraSources = None,
+    include_dirs: options.IncludeDirs = None,
+    defines: options.Defines = None,
+    cflags: options.Cflags = None,
+    flow: options.FlowChoice = None,
+    space_file: options.SpaceFile = None,
+    part: options.Part = None,
+    clock: options.Clock = None,
+    tool_version: options.ToolVersion = None,
+    json: options.Json = False,
+) -> None:
+    """Score designs with the surrogate. It needs no tool and no Ray."""
+    from cluster.cli.inputs import open_space, open_target
+    from cluster.cli.predictions import as_entries, read_points, read_shots, show
+    from dse.design_files import write_entries
+    from dse.parts import capacity
+
+    if save_model and not shots:
+        raise InputError("--save-model writes the model as adapted, so it needs --shots")
+    space = open_space(kernel, top, sources, include_dirs, defines, cflags, flow, space_file)
+    target = open_target(kernel, part, clock, tool_version)
+    points, rows = read_points(designs, space)
+    labelled = read_shots(shots, space) if shots else []
+
+    from dse.surrogate.model import load_model  # After the input is checked, since torch takes seconds to load.
+
+    surrogate = load_model(model, space.flow).adapted(space, target, labelled)
+    simulated = surrogate.simulated or any(shot.label and shot.label.simulated for shot in labelled)
+    if simulated:
+        console.note("These predictions rest on simulated labels.")
+    if not capacity(target.part) and not any(shot.label and shot.label.resources for shot in labelled):
+        console.warn(f"the size of {target.part} is not known; give --shots with `resources` for true utilisations")
+    entries = as_entries(points, surrogate.predictor(space, target).predict(rows), simulated)
+    if save_model:
+        surrogate.save(save_model)
+    if out:
+        write_entries(out, entries)
+    if json:
+        console.print_json(entries)
+    elif not out:
+        show(entries, space)

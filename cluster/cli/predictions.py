@@ -1,0 +1,79 @@
+"""The files and the table of `dse predict`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.table import Column, Table
+
+from cluster.cli import console
+from dse.design import RESOURCES, Design, Point
+from dse.design_files import read_designs
+from dse.directives import Rows
+from dse.errors import InputError
+from dse.prediction import Z_90, Prediction
+from dse.space import Space
+
+_SHOWN = 30
+
+
+def read_points(path: Path, space: Space) -> tuple[list[Point], Rows]:
+    points = [design.point for design in read_designs(path)]
+    return points, _encode(points, space, path)
+
+
+def read_shots(path: Path, space: Space) -> list[Design]:
+    shots = read_designs(path)
+    for number, shot in enumerate(shots, 1):
+        if shot.label is None:
+            raise InputError(f"{path}: design {number} has no label; a shot needs a `status` or `latency_cycles`")
+    _encode([shot.point for shot in shots], space, path)
+    return shots
+
+
+def _encode(points: Sequence[Point], space: Space, path: Path) -> Rows:
+    try:
+        return space.encode(points)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def as_entries(points: Sequence[Point], prediction: Prediction, simulated: bool) -> list[dict[str, Any]]:
+    """The designs as a design file has them, each with the ends of its 90% latency interval."""
+    logs = prediction.log2_latency[:, None] + prediction.log2_latency_std[:, None] * [0, -Z_90, Z_90]
+    cycles = np.exp2(logs.clip(0, 62)).round().astype(np.int64).tolist()
+    marks = {"predicted": True} | ({"simulated": True} if simulated else {})
+    shares, chances = prediction.utilization.round(5).tolist(), prediction.p_valid.round(4).tolist()
+    return [
+        {
+            "point": point,
+            "latency_cycles": latency,
+            "latency_cycles_low": low,
+            "latency_cycles_high": high,
+            "utilization": dict(zip(RESOURCES, share, strict=True)),
+            "p_valid": chance,
+            **marks,
+        }
+        for point, (latency, low, high), share, chance in zip(points, cycles, shares, chances, strict=True)
+    ]
+
+
+def show(entries: Sequence[dict[str, Any]], space: Space) -> None:
+    headings = ("#", "cycles", "90% interval", *RESOURCES, "valid")
+    columns = [Column(heading, justify="right", no_wrap=True) for heading in headings]
+    table = Table(
+        *columns, Column("knobs off their default", overflow="fold"), title="Predicted, not measured", box=None
+    )
+    default = space.default
+    for number, entry in enumerate(entries[:_SHOWN], 1):
+        table.add_row(
+            str(number),
+            f"{entry['latency_cycles']:,}",
+            f"{entry['latency_cycles_low']:,} to {entry['latency_cycles_high']:,}",
+            *(f"{share:.0%}" for share in (*entry["utilization"].values(), entry["p_valid"])),
+            " ".join(f"{knob}={value!r}" for knob, value in entry["point"].items() if value != default.get(knob)),
+        )
+    console.out.print(table)
+    if len(entries) > _SHOWN:
+        console.note(f"{len(entries) - _SHOWN:,} more: --out or --json gives them all.")

@@ -1,0 +1,127 @@
+"""The paper's experiment: train a model each way, then test them on held-out kernels."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from dse.kernel.parse import parse_kernel
+
+from cluster.cli.console import warn
+from cluster.progress import Progress
+from cluster.runtime import connect
+from cluster.training import Placement, train_with_progress
+from cluster.training_plan import LEAST_TIMED_LABELS, plan_training, tasks_of
+from dse.errors import InputError
+from dse.space import build_space
+from dse.surrogate.episodes import Task
+from dse.surrogate.evaluation import Protocol, measure
+from dse.surrogate.model import Model
+from dse.surrogate.settings import Method, Recipe, Schedule
+from dse.target import Flow
+from storage.database import Database
+from storage.records import LabelSet
+
+Results = dict[str, dict[str, dict[str, np.ndarray]]]
+"""For each contender, case and measure, its value in each draw."""
+
+
+@dataclass(frozen=True, slots=True)
+class KernelSplit:
+    """Patterns of names. Training takes `only` (or all), less `exclude` and the test kernels."""
+
+    test: Sequence[str]
+    only: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    tool_versions: Sequence[str] = ()
+    simulated: bool = False
+
+    def training_tasks(self, database: Database, flow: Flow) -> list[Task]:
+        exclude = (*self.exclude, *self.test)
+        return tasks_of(database.label_sets(flow, self.only, exclude, self.tool_versions, self.simulated), flow, warn)
+
+    def test_sets(self, database: Database, flow: Flow) -> list[LabelSet]:
+        found = database.label_sets(flow, self.test, (), self.tool_versions, self.simulated)
+        usable = [labels for labels in found if _timed(labels) >= LEAST_TIMED_LABELS]
+        if not usable:
+            raise InputError(
+                f"{database.location} has no {flow} labels for the test kernels {', '.join(self.test)}: "
+                "import HLSyn, or name others with --test"
+            )
+        return sorted(usable, key=lambda labels: labels.name)
+
+
+PAPER_SPLIT = KernelSplit(
+    test=("jacobi-1d", "fdtd-2d", "gemm-p", "3mm", "gemver"),
+    only=("aes", "atax", "gemm-blocked", "gemm-ncubed", "mvt", "spmv-crs", "spmv-ellpack", "stencil", "nw"),
+    tool_versions=("2018.3",),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    name: str
+    model: Model
+    adapts: bool
+
+
+def train_rivals(
+    tasks: Sequence[Task], recipe: Recipe, schedule: Schedule, validate: Sequence[str], placement: Placement, out: Path
+) -> dict[str, Model]:
+    """Train the same network on the same episodes, once by each method, and save both in `out`."""
+    plans = {method: plan_training(tasks, replace(recipe, method=method), schedule, validate) for method in Method}
+    models = {}
+    with connect():
+        for method in (Method.SUPERVISED, Method.MAML):
+            path = out / f"{recipe.arch}-{method}.safetensors"
+            models[str(path)] = train_with_progress(f"train ({method})", plans[method], placement)
+            models[str(path)].save(path)
+    return models
+
+
+def contenders_of(models: Mapping[str, Model]) -> list[Contender]:
+    """A supervised model is tested unadapted and fine-tuned. Without one, meta-learned ones stand unadapted too."""
+    methods = Counter(model.recipe.method for model in models.values())
+    contenders = []
+    for path, model in models.items():
+        method = model.recipe.method
+        suffix = f" ({path})" if methods[method] > 1 else ""
+        if method is Method.SUPERVISED or not methods[Method.SUPERVISED]:
+            contenders.append(Contender(f"unadapted{suffix}", model, adapts=False))
+        contenders.append(Contender(("MAML" if method is Method.MAML else "fine-tuned") + suffix, model, adapts=True))
+    return contenders
+
+
+def compare(contenders: Sequence[Contender], held_out: Sequence[LabelSet], protocol: Protocol) -> Results:
+    results: Results = {contender.name: {} for contender in contenders}
+    with Progress("test", len(contenders) * len(held_out), unit="cases") as progress:
+        for case, labels in zip(_case_names(held_out), held_out, strict=True):
+            if any(labels.sources.digest in contender.model.facts["kernels"] for contender in contenders):
+                warn(f"a model was trained on {labels.name}, so its figures there say nothing of new kernels")
+            space = build_space(parse_kernel(labels.sources), labels.context.flow)
+            rows = space.encode([design.point for design in labels.designs])
+            outcomes = [design.label for design in labels.designs if design.label]
+            for contender in contenders:
+                predictor = contender.model.predictor(space, labels.context.target)
+                results[contender.name][case] = measure(predictor, rows, outcomes, protocol, adapt=contender.adapts)
+                progress.advance()
+    return results
+
+
+def _timed(labels: LabelSet) -> int:
+    return sum(bool(design.label and design.label.latency_cycles) for design in labels.designs)
+
+
+def _case_names(held_out: Sequence[LabelSet]) -> list[str]:
+    """Each kernel's name, with as much of the context as differs between the cases."""
+    contexts = [labels.context for labels in held_out]
+    details = [
+        [context.tool.name for context in contexts],
+        [context.tool.version or "" for context in contexts],
+        [context.part for context in contexts],
+        [f"{context.clock_ns:g} ns" for context in contexts],
+    ]
+    columns = [[labels.name for labels in held_out], *(column for column in details if len(set(column)) > 1)]
+    names = [" ".join(words) for words in zip(*columns, strict=True)]
+    return [name if names.count(name) == 1 else f"{name} #{index + 1}" for index, name in enumerate(names)]

@@ -1,0 +1,86 @@
+"""From a database and a user's choices to everything that a training run needs."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from dse.kernel.parse import parse_kernel
+
+from dse.errors import InputError
+from dse.kernel.sources import Sources
+from dse.space import Space, build_space
+from dse.surrogate.coverage import Coverage
+from dse.surrogate.episodes import Task
+from dse.surrogate.model import Model
+from dse.surrogate.settings import Recipe, Schedule
+from dse.surrogate.splits import Split, split_tasks
+from dse.surrogate.trainer import Trainer
+from dse.target import Flow
+from storage.records import LabelSet
+
+LEAST_TIMED_LABELS = 4
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    model: Model
+    """The weights to start from."""
+    tasks: Sequence[Task]
+    splits: Sequence[Split]
+    schedule: Schedule
+
+    def trainer(self, device: str = "cpu") -> Trainer:
+        return Trainer(self.model, self.tasks, self.splits, self.schedule, device)
+
+    def digest(self) -> str:
+        """Equal for plans that would train the same model, so that a repeated command finds its checkpoints."""
+        schedule = replace(self.schedule, max_seconds=None)
+        digest = hashlib.sha256(repr((self.model.recipe, self.model.facts, self.splits, schedule)).encode())
+        arrays = [weight.numpy() for weight in self.model.members.state_dict().values()]
+        for array in (*arrays, *(task.rows for task in self.tasks), *(task.targets for task in self.tasks)):
+            digest.update(array.tobytes())
+        return digest.hexdigest()[:12]
+
+
+def tasks_of(label_sets: Iterable[LabelSet], flow: Flow, warn: Callable[[str], None]) -> list[Task]:
+    """One task for each set of labels that can be learned from."""
+
+    @cache
+    def space_of(sources: Sources) -> Space:
+        return build_space(parse_kernel(sources), flow)
+
+    tasks = []
+    for labels in label_sets:
+        try:
+            task = Task.of(labels.name, space_of(labels.sources), labels.context.target, labels.designs)
+        except InputError as error:
+            warn(f"{labels.name} is left out: {error}")
+            continue
+        if len(task.timed) >= LEAST_TIMED_LABELS:
+            tasks.append(task)
+    if not tasks:
+        raise InputError(
+            f"no chosen kernel has {LEAST_TIMED_LABELS} {flow} labels with a latency. `dse db list` shows what the "
+            "database holds, and `dse import` or `dse label` adds to it; simulated labels count only with --simulated"
+        )
+    return tasks
+
+
+def plan_training(
+    tasks: Sequence[Task], start: Model | Recipe, schedule: Schedule, validate: Sequence[str] = ()
+) -> TrainingPlan:
+    """Plan to train a new model of a recipe, or to go on from a trained one."""
+    targets = [task.target for task in tasks]
+    if isinstance(start, Recipe):
+        start = Model.untrained(tasks[0].space.flow, start, Coverage.of(targets), schedule.seed)
+    model = replace(
+        start,
+        coverage=Coverage.of(targets, start.coverage),
+        simulated=start.simulated or any(task.simulated for task in tasks),
+        facts={
+            "kernels": start.facts.get("kernels", {}) | {task.space.kernel.sources.digest: task.name for task in tasks},
+            "labels": start.facts.get("labels", 0) + sum(len(task.rows) for task in tasks),
+        },
+    )
+    return TrainingPlan(model, tasks, split_tasks(tasks, len(model.members), schedule.seed, validate), schedule)

@@ -1,0 +1,111 @@
+"""Tasks, and the episodes drawn from them: a few labels to adapt to, and others to be judged on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dse.design import Design
+from dse.directives import Rows
+from dse.space import Space
+from dse.surrogate.batch import Batch, Encoder
+from dse.surrogate.coverage import Coverage, log2_capacities
+from dse.surrogate.targets import LATENCY, targets_of
+from dse.target import Target
+
+MAX_TASK_DESIGNS = 4096
+"""Training keeps each task's features in memory, so it takes an even sample of a larger one."""
+
+_SHOT_COUNTS = (0, 2, 5, 10, 20, 20, 20, 20, 30, 48)
+_QUERIES = 40
+_UNSEEN_VERSION_CHANCE = 0.1
+
+
+@dataclass(frozen=True)
+class Task:
+    """The labels of one kernel for one target."""
+
+    name: str
+    space: Space
+    target: Target
+    rows: Rows
+    targets: np.ndarray
+    log2_capacity: np.ndarray
+    simulated: bool = False
+
+    @staticmethod
+    def of(name: str, space: Space, target: Target, designs: Sequence[Design]) -> "Task":
+        designs = designs[:: -(-len(designs) // MAX_TASK_DESIGNS)]
+        labels = [design.label for design in designs if design.label]
+        rows = space.encode([design.point for design in designs if design.label])
+        capacity = log2_capacities(target.part, labels).numpy()
+        return Task(name, space, target, rows, targets_of(labels).numpy(), capacity, labels[0].simulated)
+
+    @cached_property
+    def timed(self) -> np.ndarray:
+        """The indices of the designs that have a latency."""
+        return np.flatnonzero(~np.isnan(self.targets[:, LATENCY]))
+
+    @cached_property
+    def family(self) -> tuple[object, ...]:
+        """Equal for kernels that differ only in their sizes. A split keeps them on one side."""
+        kernel = self.space.kernel
+        floating = Counter(operation.kind for operation in kernel.operations if operation.floating)
+        return tuple(loop.parent for loop in kernel.loops), len(kernel.arrays), tuple(sorted(floating.items()))
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    batch: Batch
+    """The shots, then the queries."""
+    targets: Tensor
+    shots: int
+
+
+class EpisodeSource:
+    """Draws episodes from one task."""
+
+    def __init__(self, task: Task, encoder: Encoder, coverage: Coverage, device: torch.device) -> None:
+        self.task, self._encoder, self._coverage, self._device = task, encoder, coverage, device
+
+    @cached_property
+    def _batch(self) -> Batch:
+        condition, capacity = self._coverage.condition(self.task.target), torch.tensor(self.task.log2_capacity)
+        return replace(self._encoder(self.task.rows), condition=condition, log2_capacity=capacity).to(self._device)
+
+    def episode(self, shots: np.ndarray, queries: np.ndarray) -> Episode:
+        chosen = np.concatenate([shots, queries])
+        targets = torch.from_numpy(self.task.targets[chosen]).to(self._device)
+        return Episode(self._batch[torch.from_numpy(chosen)], targets, len(shots))
+
+    def draw(self, rng: np.random.Generator, shots: int | None) -> Episode:
+        """K shots and K queries; or for None, a mix of the situations that a search and a user's shots present."""
+        count = int(rng.choice(_SHOT_COUNTS)) if shots is None else shots
+        timed, every = rng.permutation(self.task.timed), rng.permutation(len(self.task.rows))
+        pool = timed if rng.random() < 0.5 else every
+        support = pool[: min(count, len(pool) // 2)]
+        wanted = _QUERIES if shots is None else max(shots, 2)
+        # Most queries have a latency, or kernels whose runs mostly fail would teach little about it.
+        queries = np.concatenate(
+            [timed[~np.isin(timed, support)][: wanted * 3 // 5], every[~np.isin(every, support)][-wanted * 2 // 5 :]]
+        )
+        episode = self.episode(support, queries)
+        if rng.random() < _UNSEEN_VERSION_CHANCE:
+            posing = replace(self.task.target, tool_version=self._posed_version(rng))
+            condition = self._coverage.condition(posing, unseen_version=True).to(self._device)
+            return replace(episode, batch=replace(episode.batch, condition=condition))
+        return episode
+
+    def test_episode(self, rng: np.random.Generator, shots: int, queries: int, *, timed_only: bool = True) -> Episode:
+        order = rng.permutation(self.task.timed if timed_only else len(self.task.rows))
+        shots = min(shots, len(order) // 2)
+        return self.episode(order[:shots], order[shots : shots + queries])
+
+    def _posed_version(self, rng: np.random.Generator) -> str | None:
+        """An unseen version is like its nearest trained one more often than not."""
+        versions = self._coverage.tool_versions
+        return str(rng.choice(versions)) if versions and rng.random() < 0.5 else self.task.target.tool_version

@@ -1,0 +1,91 @@
+"""One network together with its way of adapting: the inner loop of MAML, the same in training and in use."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from dse.surrogate.batch import Batch, Reading
+from dse.surrogate.loop_graph import KNOB_FEATURES
+from dse.surrogate.loop_network import LoopNetwork
+from dse.surrogate.network import Network
+from dse.surrogate.program_network import ProgramNetwork
+from dse.surrogate.residuals import Posterior, ResidualProcess
+from dse.surrogate.settings import Arch, Recipe
+from dse.surrogate.targets import FIGURES, LATENCY
+
+MAX_EXACT_LABELS = 1024
+"""The Gaussian process is cubic in its labels, so it keeps this many. The gradient steps use all."""
+
+_MAX_INNER_GRADIENT = 10.0
+_HALF_TRUST_LABELS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Adaptation:
+    """What a learner has made of one kernel's labels."""
+
+    weights: dict[str, Tensor]
+    posterior: Posterior | None = None
+
+
+class Learner(nn.Module):
+    spread: Tensor
+    """[figures]: the factor on each standard deviation that made it honest on the validation kernels."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.network: Network = ProgramNetwork(recipe) if recipe.arch is Arch.GNN_DSE else LoopNetwork(recipe)
+        self.process = ResidualProcess(recipe.width, KNOB_FEATURES) if recipe.residual_process else None
+        adapted = len(list(self.network.head.parameters()))
+        self.log_step_factors = nn.Parameter(torch.zeros(adapted)) if recipe.learn_step_sizes else None
+        self.register_buffer("spread", torch.ones(FIGURES))
+
+    def adapt(self, hidden: Batch, targets: Tensor, *, second_order: bool = False) -> Adaptation:
+        """Learn from embedded designs and their targets.
+
+        The result stays attached to the starting weights. With `second_order` the gradients of the steps are
+        themselves differentiable; without, they count as constants, which is first-order MAML.
+        """
+        weights = self.network.starting_weights(hidden)
+        if len(targets) == 0:
+            return Adaptation(weights)
+        step_sizes = self._step_sizes(len(weights), len(targets))
+        for _ in range(self.recipe.inner_steps):
+            loss = self.network.inner_loss(self._read(hidden, weights).values, targets)
+            gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=second_order)
+            length = (sum(gradient.square().sum() for gradient in gradients) + _MAX_INNER_GRADIENT**2) ** 0.5
+            sizes = step_sizes * (_MAX_INNER_GRADIENT / length)  # A smooth clip: near 1 for a short gradient.
+            steps = zip(weights.items(), sizes, gradients, strict=True)
+            weights = {name: weight - size * gradient for (name, weight), size, gradient in steps}
+        if self.process is None:
+            return Adaptation(weights)
+        if len(targets) > MAX_EXACT_LABELS:
+            kept = _most_telling(targets)
+            hidden, targets = hidden[kept], targets[kept]
+        return Adaptation(weights, self.process.condition(hidden, self._read(hidden, weights), targets))
+
+    def predict(self, hidden: Batch, adaptation: Adaptation) -> tuple[Tensor, Tensor]:
+        """The values of embedded designs, and the standard deviations of their log figures, less `spread`."""
+        reading = self._read(hidden, adaptation.weights)
+        if self.process is None:
+            return reading.values, torch.ones_like(reading.values[:, :FIGURES])
+        return self.process.correct(hidden, reading, adaptation.posterior)
+
+    def _read(self, hidden: Batch, weights: dict[str, Tensor]) -> Reading:
+        return functional_call(self.network.head, weights, (hidden,), tie_weights=False)
+
+    def _step_sizes(self, tensors: int, labels: int) -> Tensor:
+        if self.log_step_factors is None:
+            return self.spread.new_full((tensors,), self.recipe.alpha)
+        return self.recipe.alpha * (4 * self.log_step_factors).exp() * labels / (labels + _HALF_TRUST_LABELS)
+
+
+def _most_telling(targets: Tensor) -> Tensor:
+    """The fastest designs, which matter most to a search, and an even sample of the others."""
+    order = targets[:, LATENCY].nan_to_num(nan=torch.inf).argsort(stable=True)
+    fastest = MAX_EXACT_LABELS // 4
+    others = torch.linspace(fastest, len(order) - 1, MAX_EXACT_LABELS - fastest).long()
+    return torch.cat([order[:fastest], order[others]])

@@ -1,0 +1,105 @@
+"""The default network: message passing over loops and arrays, read out as a sum of their costs."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch_geometric.nn import MessagePassing
+
+from dse.surrogate.batch import Batch, Reading
+from dse.surrogate.coverage import CONDITION_SIZE
+from dse.surrogate.kernel_graph import EDGE_FEATURES, NODE_FEATURES
+from dse.surrogate.loop_graph import DESIGN_FEATURES, KNOB_FEATURES
+from dse.surrogate.network import Network
+from dse.surrogate.settings import Recipe
+from dse.surrogate.targets import FIGURES, rmse, robust_loss, validity_loss
+
+_LN_2 = math.log(2)
+_LARGEST_LOG2_SHARE = 6.0
+
+
+class LoopNetwork(Network):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.fixed = nn.Linear(NODE_FEATURES + CONDITION_SIZE, recipe.width)
+        self.varying = nn.Linear(DESIGN_FEATURES, recipe.width, bias=False)
+        self.rounds = nn.ModuleList(_Round(recipe.width) for _ in range(recipe.layers))
+        self.pool = nn.Linear(3 * recipe.width, recipe.width)
+        self.head = _CostHead(recipe.width)
+
+    def embed(self, batch: Batch) -> Batch:
+        graph, features = batch.graph, batch.designs["features"]
+        fixed = self.fixed(torch.cat([graph.x, batch.condition.expand(len(graph.x), -1)], 1))
+        # Nodes come first here, so that a message is one contiguous block for all the designs.
+        state = functional.silu(self.varying(features.transpose(0, 1)) + fixed[:, None])
+        for message_round in self.rounds:
+            state = message_round(state, graph.edge_index, graph.edge_attr)
+        state = functional.rms_norm(state, state.shape[2:])
+        pooled = functional.silu(self.pool(torch.cat([state[0], state.mean(0), state.amax(0)], 1)))
+        hidden = {name: batch.designs[name] for name in ("counted", "estimated", "totals")}
+        hidden |= {
+            "state": state.transpose(0, 1).contiguous(),
+            "pooled": pooled,
+            "knobs": features[..., :KNOB_FEATURES],
+        }
+        return Batch(graph, hidden, batch.condition, batch.log2_capacity)
+
+    def starting_weights(self, hidden: Batch) -> dict[str, Tensor]:
+        """Every node gets offsets of its own, so that adaptation can learn which loop was misjudged."""
+        weights = super().starting_weights(hidden)
+        return weights | {"offsets": weights["offsets"].expand(len(hidden.graph.x), -1)}
+
+    def inner_loss(self, values: Tensor, targets: Tensor) -> Tensor:
+        return robust_loss(values, targets)
+
+    def outer_loss(self, values: Tensor, targets: Tensor) -> Tensor:
+        return rmse(values, targets).sum() + validity_loss(values, targets)
+
+
+class _Round(MessagePassing):
+    """h_i += MLP(h_i + sum over j of gate(e_ji) * W h_j), on states of shape [nodes, designs, width]."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(aggr="sum", node_dim=0)
+        self.send = nn.Linear(width, width, bias=False)
+        self.gate = nn.Linear(EDGE_FEATURES, width, bias=False)
+        self.own = nn.Linear(width, width)
+        self.out = nn.Linear(width, width)
+
+    def forward(self, state: Tensor, edge_index: Tensor, edge_attr: Tensor) -> Tensor:
+        received = self.propagate(edge_index, sent=self.send(state), gate=self.gate(edge_attr))
+        return state + self.out(functional.silu(self.own(state) + received))
+
+    def message(self, sent_j: Tensor, gate: Tensor) -> Tensor:
+        return sent_j * gate[:, None]
+
+    def aggregate(self, inputs: Tensor, index: Tensor, dim_size: int) -> Tensor:
+        return inputs.new_zeros(dim_size, *inputs.shape[1:]).index_add_(0, index, inputs)
+
+
+class _CostHead(nn.Module):
+    """Each figure is a sum over nodes, taken in log space.
+
+    A node's cost starts between two anchors, a plain count (iterations left, or copies of the hardware) and the
+    analytical estimate. The network says where between them, and by what factor both are off. The sum is then
+    treated the same way against the estimate's total. Resources are counts until the part's capacity divides them.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.offsets = nn.Parameter(torch.zeros(1, 2 * FIGURES))
+        self.node = nn.Linear(width, 2 * FIGURES, bias=False)
+        self.whole = nn.Linear(width, 2 * FIGURES + 1)
+        nn.init.normal_(self.node.weight, std=0.01)
+        nn.init.normal_(self.whole.weight, std=0.01)
+
+    def forward(self, hidden: Batch) -> Reading:
+        designs = hidden.designs
+        factor, trust = (self.node(designs["state"]) + self.offsets).chunk(2, 2)
+        costs = _LN_2 * (torch.lerp(designs["counted"], designs["estimated"], (trust + 1).sigmoid()) + factor)
+        total = costs.logsumexp(1)
+        factor, trust, validity = self.whole(designs["pooled"]).split([FIGURES, FIGURES, 1], 1)
+        logs = torch.lerp(total / _LN_2, designs["totals"], (trust - 1).sigmoid()) + factor
+        utilization = (logs[:, 1:] - hidden.log2_capacity).clamp(max=_LARGEST_LOG2_SHARE).exp2()
+        return Reading(torch.cat([logs[:, :1], utilization, validity], 1), (costs - total[:, None]).exp())

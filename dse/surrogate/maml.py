@@ -1,0 +1,56 @@
+"""The meta-gradient of one episode, and the scores of a learner on held-out episodes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from dse.prediction import Z_90
+from dse.surrogate.episodes import Episode
+from dse.surrogate.learner import Learner
+from dse.surrogate.settings import Method
+from dse.surrogate.targets import FIGURES, likelihood_loss, log_errors, rmse
+
+_LIKELIHOOD_WEIGHT = 0.4
+
+
+def play(learner: Learner, episode: Episode, *, second_order: bool = False) -> tuple[Tensor, Tensor]:
+    """Adapt to the episode's shots, and predict its queries."""
+    hidden = learner.network.embed(episode.batch)
+    adaptation = learner.adapt(hidden[: episode.shots], episode.targets[: episode.shots], second_order=second_order)
+    return learner.predict(hidden[episode.shots :], adaptation)
+
+
+def episode_loss(learner: Learner, episode: Episode, *, second_order: bool = True) -> Tensor:
+    """The loss on the queries after adaptation. Supervised training does not adapt, and fits every design."""
+    if learner.recipe.method is Method.SUPERVISED:
+        episode = Episode(episode.batch, episode.targets, shots=0)
+    values, std = play(learner, episode, second_order=second_order)
+    targets = episode.targets[episode.shots :]
+    loss = learner.network.outer_loss(values, targets)
+    return loss + _LIKELIHOOD_WEIGHT * likelihood_loss(values, std, targets) if learner.process else loss
+
+
+def flat_gradient(loss: Tensor, learner: Learner) -> Tensor:
+    """The gradient for all of a learner's parameters as one vector, so that workers exchange it in one message."""
+    gradients = torch.autograd.grad(loss, list(learner.parameters()), materialize_grads=True)
+    return torch.cat([gradient.flatten() for gradient in gradients])
+
+
+@dataclass(frozen=True, slots=True)
+class Validation:
+    rmse_sum: float
+    spread: Tensor
+    """[figures]: the factor on the standard deviations with which 90% intervals hold 90% of these errors."""
+
+
+def validate(learner: Learner, episodes: Iterable[Episode]) -> Validation:
+    sums, surprises = [], []
+    for episode in episodes:
+        values, std = (tensor.detach() for tensor in play(learner, episode))
+        targets = episode.targets[episode.shots :]
+        sums.append(rmse(values, targets).sum())
+        surprises.append((log_errors(values, targets).abs() / std).where(~targets[:, :FIGURES].isnan(), torch.nan))
+    spread = (torch.cat(surprises).nanquantile(0.9, dim=0) / Z_90).nan_to_num(1.0).clamp(min=0.05)
+    return Validation(float(torch.stack(sums).mean()), spread)

@@ -1,0 +1,150 @@
+"""A trained surrogate, and its file: safetensors, with everything else as JSON in the header."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from dse.design import Design
+from dse.design_files import design_from_json
+from dse.errors import InputError, SetupError
+from dse.estimate import default_constants
+from dse.space import Space
+from dse.surrogate.batch import Encoder
+from dse.surrogate.coverage import Coverage
+from dse.surrogate.learner import Learner
+from dse.surrogate.loop_graph import LoopGraph
+from dse.surrogate.predictor import EnsemblePredictor
+from dse.surrogate.program_graph import ProgramGraph
+from dse.surrogate.settings import Arch, Method, Recipe
+from dse.target import Flow, Target
+
+FORMAT_VERSION = 1
+_HEADER = "hlsdse"
+
+
+@dataclass(frozen=True)
+class Model:
+    flow: Flow
+    recipe: Recipe
+    coverage: Coverage
+    members: nn.ModuleList
+    constants: Mapping[str, Any]
+    """Those of the analytical estimate that the network was trained with."""
+    simulated: bool = False
+    """Whether any of its training labels were simulated."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """How it was trained, for people to read."""
+    shots: Mapping[str, Sequence[Design]] = field(default_factory=dict)
+    """The labels that it has been adapted to, for each kernel and target."""
+
+    @staticmethod
+    def untrained(flow: Flow, recipe: Recipe, coverage: Coverage, seed: int = 0) -> "Model":
+        with torch.random.fork_rng([]):
+            torch.manual_seed(seed)
+            members = nn.ModuleList(Learner(recipe) for _ in range(recipe.members))
+        return Model(flow, recipe, coverage, members, default_constants())
+
+    def encoder(self, space: Space, target: Target) -> Encoder:
+        if self.recipe.arch is Arch.GNN_DSE:
+            return ProgramGraph(space)
+        return LoopGraph(space, target, self.recipe, self.constants)
+
+    def predictor(self, space: Space, target: Target) -> EnsemblePredictor:
+        if space.flow is not self.flow:
+            raise InputError(f"the model is for the {self.flow} flow, but the kernel is in the {space.flow} flow")
+        shots = self.shots.get(self._shots_key(space, target), ())
+        rows = space.encode([design.point for design in shots])
+        return EnsemblePredictor.start(
+            list(self.members),
+            self.encoder(space, target),
+            self.coverage.condition(target),
+            target.part,
+            rows,
+            [design.label for design in shots if design.label],
+        )
+
+    def adapted(self, space: Space, target: Target, shots: Sequence[Design]) -> "Model":
+        """A model that predicts this kernel and target as if given these shots, and any other as before."""
+        key = self._shots_key(space, target)
+        return replace(self, shots={**self.shots, key: [*self.shots.get(key, ()), *shots]})
+
+    def save(self, path: Path) -> None:
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.members.state_dict().items()}
+        header = {
+            "format_version": FORMAT_VERSION,
+            "flow": self.flow,
+            "recipe": asdict(self.recipe),
+            "coverage": asdict(self.coverage),
+            "constants": self.constants,
+            "simulated": self.simulated,
+            "facts": self.facts,
+            "shots": {key: [design.to_json() for design in designs] for key, designs in self.shots.items()},
+            "checksum": _checksum(tensors),
+        }
+        partial = path.with_name(f".{path.name}.partial")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(save(tensors, {_HEADER: json.dumps(header)}))
+            partial.replace(path)
+        except OSError as error:
+            raise SetupError(f"cannot write the model {path}: {error.strerror}") from None
+
+    def _shots_key(self, space: Space, target: Target) -> str:
+        return f"{space.kernel.sources.digest} {target.part} {target.clock_ns:g} {target.tool_version or self._newest}"
+
+    @property
+    def _newest(self) -> str:
+        return self.coverage.tool_versions[-1] if self.coverage.tool_versions else ""
+
+
+def bundled_path(flow: Flow) -> Path:
+    return Path(str(resources.files("dse.surrogate") / "bundled" / f"{flow}.safetensors"))
+
+
+def load_model(path: Path | str | None, flow: Flow) -> Model:
+    """Read a model for this flow; for None, the bundled one."""
+    path = bundled_path(flow) if path is None else Path(path)
+    if not path.is_file():
+        raise InputError(f"{path}: no such model file")
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads((file.metadata() or {})[_HEADER])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+        if (version := header["format_version"]) > FORMAT_VERSION:
+            raise InputError(f"{path}: model format {version} is newer than this hlsdse reads; upgrade hlsdse")
+        if header["checksum"] != _checksum(tensors):
+            raise ValueError("the weights do not match their checksum")
+        model = _from_header(header)
+        model.members.load_state_dict(tensors)
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
+        raise InputError(f"{path}: damaged, or not an hlsdse model ({cause})") from None
+    if model.flow is not flow:
+        raise InputError(f"{path}: this model is for the {model.flow} flow, not {flow}")
+    return model
+
+
+def _from_header(header: dict[str, Any]) -> Model:
+    fields = header["recipe"]
+    recipe = Recipe(**fields | {"arch": Arch(fields["arch"]), "method": Method(fields["method"])})
+    coverage = Coverage(**{name: tuple(values) for name, values in header["coverage"].items()})
+    return replace(
+        Model.untrained(Flow(header["flow"]), recipe, coverage),
+        constants=header["constants"],
+        simulated=header["simulated"],
+        facts=header["facts"],
+        shots={key: [design_from_json(entry) for entry in entries] for key, entries in header["shots"].items()},
+    )
+
+
+def _checksum(tensors: Mapping[str, Tensor]) -> str:
+    return hashlib.sha256(b"".join(tensors[name].numpy().tobytes() for name in sorted(tensors))).hexdigest()

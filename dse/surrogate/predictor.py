@@ -1,0 +1,98 @@
+"""A model at work on one kernel: it adapts to labels, and scores designs in batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dse.design import Label
+from dse.directives import Rows
+from dse.prediction import Prediction
+from dse.surrogate.batch import Batch, Encoder
+from dse.surrogate.coverage import log2_capacities
+from dse.surrogate.learner import Adaptation, Learner
+from dse.surrogate.targets import FIGURES, LATENCY, OUTPUTS, SHARES, VALID, targets_of
+
+_ENCODED_AT_ONCE = 4096
+_NODES_AT_ONCE = 6000
+"""Designs times nodes in one pass of a network: few enough that its tensors stay in the processor's cache."""
+_MAX_LABEL_NODES = 400_000
+"""Labels times nodes that adaptation holds in memory. Beyond that it takes an even sample."""
+
+
+@dataclass(frozen=True)
+class EnsemblePredictor:
+    members: Sequence[Learner]
+    encoder: Encoder
+    condition: Tensor
+    part: str
+    saved_rows: Rows
+    saved_labels: Sequence[Label]
+    """The shots of an adapted model, which count beside any others."""
+    log2_capacity: Tensor
+    adaptations: Sequence[Adaptation] = ()
+
+    @staticmethod
+    def start(
+        members: Sequence[Learner], encoder: Encoder, condition: Tensor, part: str, rows: Rows, labels: Sequence[Label]
+    ) -> "EnsemblePredictor":
+        predictor = EnsemblePredictor(members, encoder, condition, part, rows, labels, log2_capacities(part))
+        return predictor.adapt(rows[:0], [])
+
+    def adapt(self, rows: Rows, labels: Sequence[Label]) -> "EnsemblePredictor":
+        given = {row.tobytes() for row in rows}
+        kept = [index for index, row in enumerate(self.saved_rows) if row.tobytes() not in given]
+        rows = np.concatenate([self.saved_rows[kept], rows])
+        labels = [*(self.saved_labels[index] for index in kept), *labels]
+        adapted = replace(self, log2_capacity=log2_capacities(self.part, labels))
+        stride = 1 + len(rows) * len(self.encoder(rows[:0]).graph.x) // _MAX_LABEL_NODES
+        batch, targets = adapted._encode(rows[::stride]), targets_of(labels[::stride])
+        return replace(adapted, adaptations=[_adapt(member, batch, targets) for member in self.members])
+
+    @torch.inference_mode()
+    def predict(self, rows: Rows) -> Prediction:
+        scored = [torch.zeros(0, OUTPUTS + FIGURES)]
+        for start in range(0, len(rows), _ENCODED_AT_ONCE):
+            batch = self._encode(rows[start : start + _ENCODED_AT_ONCE])
+            size = 1 + _NODES_AT_ONCE // len(batch.graph.x)
+            scored += [self._score(batch[first : first + size]) for first in range(0, len(batch), size)]
+        values, std = np.split(torch.cat(scored).double().numpy(), [OUTPUTS], axis=1)
+        return Prediction(
+            log2_latency=values[:, LATENCY].clip(0, 62),
+            log2_latency_std=std[:, LATENCY],
+            utilization=values[:, SHARES].clip(0),
+            log2_utilization_std=std[:, SHARES],
+            p_valid=values[:, VALID],
+        )
+
+    def _encode(self, rows: Rows) -> Batch:
+        return replace(self.encoder(rows), condition=self.condition, log2_capacity=self.log2_capacity)
+
+    def _score(self, batch: Batch) -> Tensor:
+        """The members' mean values, with validity as a probability, beside their mean standard deviations."""
+        opinions = []
+        for member, adaptation in zip(self.members, self.adaptations, strict=True):
+            values, std = member.predict(member.network.embed(batch), adaptation)
+            opinions.append(torch.cat([values[:, :FIGURES], values[:, VALID, None].sigmoid(), std * member.spread], 1))
+        return torch.stack(opinions).mean(0)
+
+
+def _adapt(member: Learner, batch: Batch, targets: Tensor) -> Adaptation:
+    with torch.no_grad():
+        hidden = member.network.embed(batch)
+    with torch.enable_grad():
+        return _detached(member.adapt(hidden, targets))
+
+
+def _detached(value: Any) -> Any:
+    """A copy that holds no autograd history, which would keep memory alive and cannot be sent to another process."""
+    if isinstance(value, Tensor):
+        return value.detach()
+    if isinstance(value, dict):
+        return {name: _detached(item) for name, item in value.items()}
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{field.name: _detached(getattr(value, field.name)) for field in fields(value)})
+    return value

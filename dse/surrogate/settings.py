@@ -1,0 +1,74 @@
+"""What can be chosen about a surrogate and its training. Nothing here imports torch."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+
+class Arch(StrEnum):
+    LOOP_GRAPH = "loop-graph"
+    GNN_DSE = "gnn-dse"
+
+
+class Method(StrEnum):
+    MAML = "maml"
+    SUPERVISED = "supervised"
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """The shape of a model and the way that it adapts. A model file stores its recipe."""
+
+    arch: Arch = Arch.LOOP_GRAPH
+    method: Method = Method.MAML
+    width: int = 32
+    layers: int = 2
+    members: int = 3
+    """Networks in the ensemble. Each is validated on different kernels, so together they learn from all."""
+    inner_steps: int = 3
+    alpha: float = 0.02
+    """The inner step size; where step sizes are learned, their starting value."""
+    learn_step_sizes: bool = True
+    residual_process: bool = True
+    """Whether a Gaussian process corrects what the gradient steps leave."""
+    array_nodes: bool = True
+    estimate_features: bool = True
+    """Whether the network sees the analytical estimate."""
+
+    @staticmethod
+    def default(arch: Arch = Arch.LOOP_GRAPH, method: Method = Method.MAML) -> "Recipe":
+        recipe = Recipe(arch, method)
+        if arch is Arch.GNN_DSE:
+            recipe = replace(recipe.as_published(), width=64, layers=6, alpha=0.005)
+        if method is Method.SUPERVISED:
+            # These two are learned from episodes, which supervised training does not have.
+            recipe = replace(recipe, learn_step_sizes=False, residual_process=False)
+        return recipe
+
+    def as_published(self) -> "Recipe":
+        """The same network with the paper's adaptation: one member, and five plain gradient steps."""
+        return replace(self, members=1, inner_steps=5, learn_step_sizes=False, residual_process=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """How a model is trained."""
+
+    iterations: int = 2000
+    tasks_per_step: int = 4
+    shots: int | None = None
+    """K, the labels that an episode adapts to. None varies it, so that the model copes with any number."""
+    beta: float = 0.004
+    """The outer step size, at its peak."""
+    second_order: bool = True
+    weight_decay: float = 0.05
+    validate_every: int = 250
+    max_seconds: float | None = None
+    seed: int = 0
+
+    @staticmethod
+    def default(arch: Arch) -> "Schedule":
+        return Schedule(iterations=5000, shots=20, beta=0.001) if arch is Arch.GNN_DSE else Schedule()
+
+    def for_continuing(self) -> "Schedule":
+        """Shorter and gentler, so that a trained model learns new kernels without forgetting the old."""
+        return replace(self, iterations=self.iterations // 5, beta=self.beta / 5, validate_every=50)

@@ -1,0 +1,85 @@
+"""The six outputs of a network, the labels that they are held to, and the losses between the two.
+
+The columns are log2 latency, four utilisations, and validity (a logit when predicted, 0 or 1 when known).
+The first five are the *figures*. An unknown target is NaN.
+"""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from dse.design import RESOURCES, Label, Status
+from dse.prediction import UTILIZATION_FLOOR
+
+FIGURES = 1 + len(RESOURCES)
+OUTPUTS = FIGURES + 1
+LATENCY, SHARES, VALID = 0, slice(1, FIGURES), FIGURES
+
+_LARGEST_LOG2_SHARE = 8.0
+_TAIL_DEGREES = 5.0
+_LOG_WEIGHTS = (1.0, 0.25, 0.25, 0.25, 0.25)
+
+
+def targets_of(labels: Sequence[Label]) -> Tensor:
+    return torch.tensor([_targets_of(label) for label in labels], dtype=torch.float32).reshape(-1, OUTPUTS)
+
+
+def _targets_of(label: Label) -> list[float]:
+    if label.status is not Status.OK:
+        return [math.nan] * FIGURES + [0.0]
+    latency = math.log2(label.latency_cycles) if label.latency_cycles else math.nan
+    return [latency, *(label.utilization.get(name, math.nan) for name in RESOURCES), float(bool(label.latency_cycles))]
+
+
+def to_logs(values: Tensor) -> Tensor:
+    """The figures with utilisations in log2 too, where errors are of like size for small and large designs."""
+    return torch.cat([values[:, :1], torch.log2(values[:, SHARES].clamp(min=0) + UTILIZATION_FLOOR)], 1)
+
+
+def from_logs(logs: Tensor, logit: Tensor) -> Tensor:
+    shares = torch.exp2(logs[:, SHARES].clamp(max=_LARGEST_LOG2_SHARE)) - UTILIZATION_FLOOR
+    return torch.cat([logs[:, :1], shares, logit[:, None]], 1)
+
+
+def known_mean(losses: Tensor, targets: Tensor) -> Tensor:
+    """For each figure, the mean over the designs whose target is known; 0 if there are none."""
+    known = ~targets[:, :FIGURES].isnan()
+    return (losses * known).sum(0) / known.sum(0).clamp(min=1)
+
+
+def errors(values: Tensor, targets: Tensor) -> Tensor:
+    return values[:, :FIGURES] - targets[:, :FIGURES].nan_to_num()
+
+
+def log_errors(values: Tensor, targets: Tensor) -> Tensor:
+    return to_logs(values) - to_logs(targets.nan_to_num())
+
+
+def validity_loss(values: Tensor, targets: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(values[:, VALID], targets[:, VALID])
+
+
+def squared_loss(values: Tensor, targets: Tensor) -> Tensor:
+    """The paper's loss: the squared error of each figure, and cross-entropy for validity."""
+    return known_mean(errors(values, targets).square(), targets).sum() + validity_loss(values, targets)
+
+
+def robust_loss(values: Tensor, targets: Tensor) -> Tensor:
+    """Pseudo-Huber in log space: its gradient is bounded, so one wild label cannot throw an inner step."""
+    huber = known_mean((1 + log_errors(values, targets).square()).sqrt() - 1, targets)
+    return huber @ huber.new_tensor(_LOG_WEIGHTS) + validity_loss(values, targets)
+
+
+def rmse(values: Tensor, targets: Tensor) -> Tensor:
+    """[figures]. The small constant keeps the gradient finite at zero."""
+    return (known_mean(errors(values, targets).square(), targets) + 1e-6).sqrt()
+
+
+def likelihood_loss(values: Tensor, std: Tensor, targets: Tensor) -> Tensor:
+    """Negative log-likelihood of the log figures under Student's t, less a constant."""
+    surprise = torch.log1p((log_errors(values, targets) / std).square() / _TAIL_DEGREES)
+    losses = known_mean(std.log() + (_TAIL_DEGREES + 1) / 2 * surprise, targets)
+    return losses @ losses.new_tensor(_LOG_WEIGHTS)

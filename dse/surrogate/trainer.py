@@ -1,0 +1,121 @@
+"""The outer loop of meta-training, as plain steps that any number of workers can share. Ray only drives it."""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from dse.surrogate.episodes import EpisodeSource, Task
+from dse.surrogate.learner import Learner
+from dse.surrogate.maml import episode_loss, flat_gradient, validate
+from dse.surrogate.model import Model
+from dse.surrogate.settings import Schedule
+from dse.surrogate.splits import Split, chances
+
+_MAX_TASK_GRADIENT = 4.0
+_WARM_UP = 0.03
+_VALIDATION_EPISODES = 48
+_VALIDATION_SHOTS = 20
+_VALIDATION_QUERIES = 96
+
+
+class Trainer:
+    """Trains a model's members side by side, and keeps the best weights of each."""
+
+    def __init__(
+        self, model: Model, tasks: Sequence[Task], splits: Sequence[Split], schedule: Schedule, device: str = "cpu"
+    ) -> None:
+        self.iteration = 0
+        self._model, self._splits, self._schedule = model, splits, schedule
+        self._sources = [
+            EpisodeSource(task, model.encoder(task.space, task.target), model.coverage, torch.device(device))
+            for task in tasks
+        ]
+        self._chances = [chances([tasks[index] for index in split.training]) for split in splits]
+        self.members = copy.deepcopy(model.members).to(device)
+        self._best = copy.deepcopy(model.members)
+        self._best_scores = torch.full((len(splits),), math.inf)
+        matrices = [weight for weight in self.members.parameters() if weight.dim() > 1]
+        others = [weight for weight in self.members.parameters() if weight.dim() <= 1]
+        groups = [{"params": matrices, "weight_decay": schedule.weight_decay}, {"params": others, "weight_decay": 0}]
+        self._optimizer = torch.optim.AdamW(groups, schedule.beta, betas=(0.9, 0.99), foreach=True)
+
+    def step(self, rank: int = 0, workers: int = 1, add_up: Callable[[Tensor], object] | None = None) -> float:
+        """Take one meta-step and return its mean loss.
+
+        A worker plays its share of the episodes, and `add_up` sums a vector over all workers in place. Each episode
+        has its own seed, so the update is the same for any number of workers, and after a resume.
+        """
+        count = self._schedule.tasks_per_step
+        gradients, loss = [], torch.zeros(1, device=self.members[0].spread.device)
+        for member, learner in enumerate(self.members):
+            gradient = loss.new_zeros(sum(weight.numel() for weight in learner.parameters()))
+            for slot in range(count):
+                if (member * count + slot) % workers == rank:
+                    task_loss, task_gradient = self._play(member, learner, slot)
+                    loss, gradient = loss + task_loss, gradient + task_gradient
+            gradients.append(gradient)
+        message = torch.cat([*gradients, loss / len(self.members)]) / count
+        if add_up:
+            add_up(message)
+        self._update(message[:-1])
+        return float(message[-1])
+
+    def keep_best(self) -> float:
+        """Validate each member, keep its weights if they are its best, and return the mean of the best summed RMSEs."""
+        for member, (learner, split) in enumerate(zip(self.members, self._splits, strict=True)):
+            rng = np.random.default_rng(self._schedule.seed)
+            sources = [self._sources[index] for index in np.resize(split.validation, _VALIDATION_EPISODES)]
+            result = validate(learner, (s.test_episode(rng, _VALIDATION_SHOTS, _VALIDATION_QUERIES) for s in sources))
+            if result.rmse_sum < self._best_scores[member]:
+                self._best_scores[member] = result.rmse_sum
+                self._best[member].load_state_dict(learner.state_dict() | {"spread": result.spread})
+        return float(self._best_scores.mean())
+
+    def best_model(self) -> Model:
+        facts = {"iterations": self.iteration, "validation_rmse_sum": round(float(self._best_scores.mean()), 4)}
+        return replace(self._model, members=self._best, facts=self._model.facts | facts)
+
+    def save(self, path: Path) -> None:
+        """Write all that `restore` needs to go on as if nothing had happened."""
+        tensors = {"iteration": torch.tensor(self.iteration), "best_scores": self._best_scores}
+        tensors |= self.members.state_dict(prefix="members.") | self._best.state_dict(prefix="best.")
+        for index, state in self._optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer.{index}.{name}": value for name, value in state.items()}
+        save_file(tensors, path)
+
+    def restore(self, path: Path) -> None:
+        tensors = load_file(path)
+        self.iteration, self._best_scores = int(tensors["iteration"]), tensors["best_scores"]
+        self.members.load_state_dict(_under("members.", tensors))
+        self._best.load_state_dict(_under("best.", tensors))
+        state = {i: _under(f"optimizer.{i}.", tensors) for i in range(len(list(self.members.parameters())))}
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": state})
+
+    def _play(self, member: int, learner: Learner, slot: int) -> tuple[Tensor, Tensor]:
+        rng = np.random.default_rng([self._schedule.seed, self.iteration, member, slot])
+        source = self._sources[rng.choice(self._splits[member].training, p=self._chances[member])]
+        loss = episode_loss(learner, source.draw(rng, self._schedule.shots), second_order=self._schedule.second_order)
+        gradient = flat_gradient(loss, learner).nan_to_num(0, 0, 0)
+        # Clipped for each task, so that one kernel with wild labels cannot drown the others.
+        return loss.detach().nan_to_num(0, 0, 0), gradient * (_MAX_TASK_GRADIENT / gradient.norm()).clamp(max=1)
+
+    def _update(self, gradient: Tensor) -> None:
+        weights = list(self.members.parameters())
+        for weight, part in zip(weights, gradient.split([weight.numel() for weight in weights]), strict=True):
+            weight.grad = part.view_as(weight)
+        done = (self.iteration + 1) / (self._schedule.iterations + 1)
+        for group in self._optimizer.param_groups:
+            group["lr"] = self._schedule.beta * min(done / _WARM_UP, 1) * (1 + math.cos(math.pi * done)) / 2
+        self._optimizer.step()
+        self.iteration += 1
+
+
+def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
