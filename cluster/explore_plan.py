@@ -47,7 +47,7 @@ class Exploration:
     @property
     def folder_name(self) -> str:
         """The same for the same search, whatever its budget, so that one that continues keeps its folder."""
-        kernel, knobs = self.space.kernel, [(knob.name, knob.options) for knob in self.space.knobs]
+        kernel, knobs = self.space.kernel, [(knob.name, knob.options) for knob in self.space.listed_knobs]
         search = (kernel.sources.digest, knobs, self.domain.size, self.target, self.objective, self.settings)
         digest = hashlib.sha256(repr((search, type(self.tool).__name__)).encode()).hexdigest()
         return f"explore-{kernel_name(kernel)[:100]}-{digest[:6]}"
@@ -61,7 +61,7 @@ class Exploration:
             space_file=SpaceFile(name=file.name, content=file.read_bytes()) if file else None,
             space_size=self.space.size,
             candidates=self.domain.size if isinstance(self.domain, Candidates) else None,
-            knobs={knob.name: tuple(knob.options) for knob in self.space.knobs},
+            knobs={knob.name: tuple(knob.options) for knob in self.space.listed_knobs},
             target=target,
             tool=tool,
             replayed=isinstance(self.tool, ReplayTool),

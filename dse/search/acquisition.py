@@ -67,7 +67,7 @@ class Acquisition:
         return usable
 
     def log_fits_part(self, prediction: Prediction) -> Floats:
-        shares = Belief(_log2_share(prediction.utilization), prediction.log2_utilization_std)
+        shares = Belief(log2_share(prediction.utilization), prediction.log2_utilization_std)
         within = shares.log_chance_below(math.log2(self.objective.max_util + UTILIZATION_FLOOR))
         return _VALID_POWER * np.log(prediction.p_valid + _TINY) + within.sum(axis=1)
 
@@ -100,7 +100,7 @@ def log_costs(labels: Sequence[Label], objective: Objective) -> Floats:
     """[labels, 2]: log2 of cycles and area. An unknown area counts as the whole cap."""
     costs = np.array([objective.costs(label) for label in labels], dtype=float).reshape(-1, 2)
     area = np.where(np.isfinite(costs[:, 1]), costs[:, 1], objective.max_util)
-    return np.column_stack([np.log2(np.maximum(costs[:, 0], 1)), _log2_share(area)])
+    return np.column_stack([np.log2(np.maximum(costs[:, 0], 1)), log2_share(area)])
 
 
 def _area(prediction: Prediction) -> Belief:
@@ -110,5 +110,5 @@ def _area(prediction: Prediction) -> Belief:
     return Belief(np.log2(shares.mean(axis=1)), std)
 
 
-def _log2_share(share: Floats) -> Floats:
+def log2_share(share: Floats) -> Floats:
     return np.log2(np.maximum(share, 0) + UTILIZATION_FLOOR)

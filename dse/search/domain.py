@@ -12,6 +12,7 @@ from dse.search.geometry import Geometry, distances
 from dse.space import Space
 
 _TYPICAL = 128
+_UNIFORM_SHARE = 0.2
 _SECOND_STEP_CHANCE = 0.3
 
 
@@ -42,12 +43,14 @@ class WholeSpace:
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        self.geometry = Geometry(space, space.sample(_TYPICAL, np.random.default_rng(0)))
+        self.geometry = Geometry(space, self.sample(_TYPICAL, np.random.default_rng(0)))
         self.size = space.size
         self.baseline: Point | None = space.default
 
     def sample(self, count: int, rng: np.random.Generator) -> Rows:
-        return self.space.sample(count, rng)
+        """Uniform designs of a large space are nearly all huge, so most are drawn with fewer and milder pragmas."""
+        milder = self.space.sample(count, rng, boldness=rng.uniform(0.1, 1, count))
+        return np.where(rng.random((count, 1)) < _UNIFORM_SHARE, self.space.sample(count, rng), milder)
 
     def around(self, row: Rows, count: int, rng: np.random.Generator) -> Rows:
         """Some go two steps, since a gain often needs two knobs to move together."""

@@ -8,7 +8,8 @@ from dse.prediction import Floats
 from dse.space import Space
 
 _DOUBLING_OF_UNROLL = 0.5
-_DOUBLING_OF_TILE = 0.2
+_TILING = 0.3
+_DOUBLING_OF_TILE = 0.15
 _DOUBLING_OF_BANKS = 0.15
 _SCALE_SAMPLE = 128
 
@@ -29,7 +30,7 @@ class Geometry:
         columns = [
             *((directives.pipeline == mode) / 2 for mode in Pipeline),
             _DOUBLING_OF_UNROLL * np.log2(np.maximum(directives.unroll, 1)),
-            _DOUBLING_OF_TILE * np.log2(np.maximum(directives.tile, 1)),
+            _TILING * (directives.tile > 1) + _DOUBLING_OF_TILE * np.log2(np.maximum(directives.tile, 1)),
             _DOUBLING_OF_BANKS * np.log2(np.maximum(directives.banks, 1)).sum(axis=2),
         ]
         return np.hstack(columns) / self._scale

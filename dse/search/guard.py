@@ -1,58 +1,97 @@
-"""A model with no prior: it knows only this kernel's labels, so it cannot share the surrogate's mistakes."""
+"""A predictor with no prior: it knows only this kernel's labels, so it cannot share the surrogate's mistakes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from dse.design import Label
-from dse.prediction import Floats
-from dse.search.acquisition import Belief, log_costs
-from dse.search.geometry import distances
+from dse.design import RESOURCES, Label
+from dse.directives import Rows
+from dse.prediction import UTILIZATION_FLOOR, Floats, Prediction
+from dse.search.acquisition import log2_share, log_costs
+from dse.search.geometry import Geometry, distances
 from dse.search.objective import Objective
 
 _LENGTH = 1.0
-_NOISE = 0.1
+_NOISE = 0.05
 _MOST_LABELS = 300
+_LEAST_STD = 0.5
+_SLOW = 5.0
+_SURE = 0.03
 
 
-def standings(labels: Sequence[Label], objective: Objective, area_weight: float) -> Floats:
-    """Each label's place from 0 (best) to 1, with failures last and designs that do not fit just before them.
+@dataclass(frozen=True, slots=True)
+class Process:
+    """A Gaussian process over the designs' places in the geometry, for several figures at once."""
 
-    Places, unlike cycles, are on one scale for every kernel and are not swayed by an outlier.
-    """
-    costs = log_costs(labels, objective)
-    contenders = objective.contenders(labels)
-    places = np.where(np.isfinite(costs[:, 0]), 0.9, 1.0)
-    if contenders:
-        places[contenders] = 0.7 * _ranks(costs[contenders] @ [1 - area_weight, area_weight])
-    elif objective.max_latency is not None:
-        within_caps = [index for index, label in enumerate(labels) if label.fits(objective.max_util)]
-        places[within_caps] = 0.7 * _ranks(costs[within_caps, 0])
-    return places
+    places: Floats
+    inverse: Floats
+    weights: Floats
+    mean: Floats
+    std: Floats
+
+    @classmethod
+    def fit(cls, places: Floats, values: Floats) -> "Process":
+        """`values` is [places, figures]."""
+        known = values if len(values) else np.zeros((1, values.shape[1]))
+        mean, std = known.mean(axis=0), np.maximum(known.std(axis=0), _LEAST_STD)
+        inverse = np.linalg.inv(_similarity(places, places) + _NOISE * np.eye(len(places)))
+        return cls(places, inverse, inverse @ (values - mean), mean, std)
+
+    def at(self, places: Floats) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation, each [places, figures]."""
+        similarity = _similarity(places, self.places)
+        unexplained = np.maximum(1 - ((similarity @ self.inverse) * similarity).sum(axis=1, keepdims=True), 0)
+        return self.mean + similarity @ self.weights, self.std * np.sqrt(unexplained)
 
 
-def _ranks(values: Floats) -> Floats:
-    return np.searchsorted(np.sort(values), values) / max(len(values), 1)
+def _similarity(places: Floats, others: Floats) -> Floats:
+    return np.exp(-distances(places, others) / _LENGTH)
 
 
-class LocalModel:
-    """A Gaussian process over the designs' places in the geometry."""
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """To it, a design is not valid if it misses the clock or has too much URAM, which the surrogate cannot foresee."""
 
-    def __init__(self, places: Floats, values: Floats) -> None:
-        """Of very many labels, it keeps the lowest values and an even spread of the rest."""
-        if len(values) > _MOST_LABELS:
-            order, half = np.argsort(values, kind="stable"), _MOST_LABELS // 2
-            kept = order[[*range(half), *np.linspace(half, len(order) - 1, half, dtype=int)]]
-            places, values = places[kept], values[kept]
-        self._places = places
-        self._mean, self._std = float(values.mean()), max(float(values.std()), 0.1)
-        self._inverse = np.linalg.inv(self._similarity(places) + _NOISE * np.eye(len(places)))
-        self._weights = self._inverse @ (values - self._mean)
+    geometry: Geometry
+    figures: Process
+    validity: Process
 
-    def believe(self, places: Floats) -> Belief:
-        similarity = self._similarity(places)
-        explained = ((similarity @ self._inverse) * similarity).sum(axis=1)
-        return Belief(self._mean + similarity @ self._weights, self._std * np.sqrt(np.maximum(1 - explained, 0)))
+    @classmethod
+    def fit(cls, geometry: Geometry, rows: Rows, labels: Sequence[Label], objective: Objective) -> "Guard":
+        kept = _most_telling(labels, objective)
+        places, labels = geometry.place(rows[kept]), [labels[index] for index in kept]
+        cycles = log_costs(labels, objective)[:, 0]
+        timed = np.isfinite(cycles)
+        # How slow the slow designs are does not matter, and would drown the differences among the others.
+        wanted = np.log2(objective.max_latency) if objective.max_latency else cycles.min(initial=np.inf)
+        shares = [[label.utilization.get(name, 0) for name in RESOURCES] for label in labels]
+        figures = np.column_stack(
+            [np.minimum(cycles, wanted + _SLOW), log2_share(np.reshape(shares, (-1, len(RESOURCES))))]
+        )
+        valid = timed & ~_spoiled(labels, objective)
+        return cls(geometry, Process.fit(places[timed], figures[timed]), Process.fit(places, valid[:, None] * 1.0))
 
-    def _similarity(self, places: Floats) -> Floats:
-        return np.exp(-distances(places, self._places) / _LENGTH)
+    def predict(self, rows: Rows) -> Prediction:
+        places = self.geometry.place(rows)
+        mean, std = self.figures.at(places)
+        return Prediction(
+            log2_latency=mean[:, 0],
+            log2_latency_std=std[:, 0],
+            utilization=np.exp2(mean[:, 1:]) - UTILIZATION_FLOOR,
+            log2_utilization_std=std[:, 1:],
+            p_valid=self.validity.at(places)[0][:, 0].clip(_SURE, 1),
+        )
+
+
+def _spoiled(labels: Sequence[Label], objective: Objective) -> np.ndarray:
+    spoiled = (label.missed_clock or label.utilization.get("URAM", 0) > objective.max_util for label in labels)
+    return np.fromiter(spoiled, bool, len(labels))
+
+
+def _most_telling(labels: Sequence[Label], objective: Objective) -> list[int]:
+    """All of a few labels. Of very many, the best and an even spread of the rest."""
+    if len(labels) <= _MOST_LABELS:
+        return list(range(len(labels)))
+    order, half = objective.ranking(labels), _MOST_LABELS // 2
+    return order[:half] + [order[index] for index in np.linspace(half, len(order) - 1, half, dtype=int)]

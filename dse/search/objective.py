@@ -58,6 +58,18 @@ class Objective:
         front = self.front(labels)
         return front[-1 if self.goal is Goal.AREA else 0] if front else None
 
+    def ranking(self, labels: Sequence[Label]) -> list[int]:
+        """Every label, best first: the contenders, then the rest by whether they keep to the caps, and by speed."""
+        contenders = set(self.contenders(labels))
+
+        def standing(index: int) -> tuple[float, ...]:
+            cycles, share = self.costs(labels[index])
+            if index not in contenders:
+                return 1, not labels[index].fits(self.max_util), cycles
+            return (0, share, cycles) if self.goal is Goal.AREA else (0, cycles, share)
+
+        return sorted(range(len(labels)), key=standing)
+
     def costs(self, label: Label) -> tuple[float, float]:
         """Cycles and area. An unknown figure is worse than any known one."""
         cycles, share = self.cycles(label), area(label)

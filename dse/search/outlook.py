@@ -15,6 +15,8 @@ from dse.search.runs import Run
 
 _PRIOR_RUNS = 4
 _LARGEST_SURPRISE = 3.0
+_RECENT_RUNS = 64
+_LEAST_AGREEMENT = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +54,15 @@ def overconfidence(runs: Sequence[Run], objective: Objective) -> float:
     ]
     mean_square = (_PRIOR_RUNS + sum(surprise**2 for surprise in surprises)) / (_PRIOR_RUNS + len(surprises))
     return max(math.sqrt(mean_square), 1)
+
+
+def is_trustworthy(runs: Sequence[Run], objective: Objective) -> bool:
+    """Whether the surrogate's forecasts have put the designs in order better than by chance, as far as can be told.
+
+    Pairs of designs count by how far apart their cycles are, up to a factor of 2.
+    """
+    pairs = [(run.forecast.cycles, cycles) for run in runs if run.forecast and (cycles := objective.cycles(run.label))]
+    said, measured = np.log2(pairs[-_RECENT_RUNS:]).reshape(-1, 2).T
+    gaps = np.clip(measured[:, None] - measured, -1, 1)
+    agreement = (np.sign(said[:, None] - said) * gaps).sum()
+    return bool(agreement + _PRIOR_RUNS >= _LEAST_AGREEMENT * np.abs(gaps).sum())
