@@ -1,0 +1,75 @@
+import json
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from dse.design import Design, Label, Status
+from dse.errors import InputError, SetupError
+from hls_adapters.command import CommandTool
+from hls_adapters.replay import ReplayTool
+from tests.adapters.support import STAND_INS, job_for
+
+COMMAND = CommandTool.parse(shlex.join(["sh", str(STAND_INS / "command.sh")]))
+
+
+def test_a_label_is_kept_as_printed_and_checked_against_the_clock(stand_ins, folder):
+    printed = {"status": "ok", "latency_cycles": 5, "estimated_clock_ns": 4.5, "run_seconds": 700.0}
+    stand_ins.steer("say", SAYS=json.dumps(printed) + "\r\n")
+    assert COMMAND.run(job_for(), folder).to_json() == printed | {"missed_clock": True}
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"), [("done", "not a JSON object: done"), ('{"status": "fine"}', "the status is 'fine'")]
+)
+def test_any_other_last_line_is_a_failure(stand_ins, folder, line, reason):
+    stand_ins.steer("say", SAYS=line)
+    label = COMMAND.run(job_for(), folder)
+    assert label.status is Status.FAILED
+    assert reason in label.reason
+
+
+def test_a_non_zero_exit_fails_whatever_was_printed(folder):
+    label = CommandTool.parse("""sh -c 'echo {\\"latency_cycles\\": 5}; exit 2'""").run(job_for(), folder)
+    assert (label.status, label.latency_cycles) == (Status.FAILED, None)
+
+
+def test_a_command_can_report_a_bad_set_up(stand_ins, folder):
+    stand_ins.steer("say", SAYS='{"status": "setup_error", "reason": "no seat is free"}')
+    with pytest.raises(SetupError, match="no seat is free"):
+        COMMAND.run(job_for(), folder)
+
+
+def test_scripts_are_the_users_but_the_kernel_is_the_jobs(stand_ins, folder, tmp_path, monkeypatch):
+    stand_ins.script(tmp_path / "count.sh", 'echo "{\\"latency_cycles\\": $(grep -c pragma "$1")}"')
+    (tmp_path / "blur.c").write_text("")
+    monkeypatch.chdir(tmp_path)
+    for command in ("sh count.sh blur.c", "./count.sh blur.c"):
+        tool = CommandTool.parse(command)
+        assert tool.run(job_for(), folder).latency_cycles > 0
+        assert tool.identify().settings == command
+    (tmp_path / "count.sh").unlink()
+    with pytest.raises(SetupError, match=r"count\.sh, was not found"):
+        tool.identify()
+
+
+@pytest.mark.parametrize(("command", "message"), [("  ", "is empty"), ("python 'a", "no closing quotation")])
+def test_a_command_that_cannot_be_split_is_bad_input(command, message):
+    with pytest.raises(InputError, match=message):
+        CommandTool.parse(command)
+
+
+def test_replay_prefers_a_synthesised_run_and_fills_in_defaults(folder):
+    job = job_for()
+    whole = dict(job.space.default) | job.point
+    labels = [Label(Status.TIMEOUT), Label(Status.OK, 7), Label(Status.FAILED)]
+    tool = ReplayTool([Design(job.space.default), *(Design(whole, label) for label in labels)])
+    assert tool.points == [whole]
+    assert tool.run(job, folder) == Label(Status.OK, 7)
+    with pytest.raises(InputError, match="no recorded label"):
+        tool.run(replace(job, point=job.space.default), folder)
+
+
+def test_replay_needs_labels():
+    with pytest.raises(InputError, match="dse import"):
+        ReplayTool([])

@@ -1,0 +1,51 @@
+import subprocess
+
+from dse.kernel.load import load_kernel
+from dse.kernel.project import read_project
+from dse.target import Flow, Target
+from hls_adapters.export import write_design
+from hls_adapters.vitis import VitisTool
+from tests.adapters.support import job_for
+
+
+def test_the_project_runs_as_the_design_was_labelled(stand_ins, folder, tmp_path):
+    stand_ins.install("vitis-run")
+    job, tool = job_for(), VitisTool(tcl="config_interface -m_axi_addr64")
+    tool.run(job, tmp_path / "labelled")
+    labelled = stand_ins.calls()
+    files = write_design(job.space, job.point, job.target, folder, tool)
+    assert all(path.is_file() for path in files)
+    assert "#pragma HLS unroll factor=2" in files[0].read_text()
+    subprocess.run([folder / "run.sh"], check=True, capture_output=True)
+    assert stand_ins.calls() == 2 * labelled
+
+
+def test_the_directives_name_labels_that_their_kernel_has(stand_ins, folder):
+    stand_ins.install("vitis-run")
+    job = job_for()
+    write_design(job.space, job.point, job.target, folder)
+    subprocess.run([folder / "as-directives" / "run.sh"], check=True, capture_output=True)
+    [(*options, place)] = stand_ins.calls("set_directive_unroll")
+    function, label = place.split("/")
+    kernel = (folder / "as-directives" / "blur.c").read_text()
+    assert (options, function) == (["-factor", "2"], "blur")
+    assert f"{label}:" in kernel
+    assert "#pragma" not in kernel
+
+
+def test_the_config_reads_back_as_a_project(stand_ins, folder):
+    job = job_for()
+    write_design(job.space, job.point, Target("xc7z020-clg484-1", 7.5), folder)
+    project = read_project(folder / "hls.cfg")
+    assert (project.part, project.clock_ns) == ("xc7z020-clg484-1", 7.5)
+    assert load_kernel(folder / "hls.cfg").sources.files == job.space.apply(job.point).files
+
+
+def test_a_merlin_design_gets_its_commands_if_the_part_has_a_platform(stand_ins, folder):
+    job = job_for(Flow.MERLIN)
+    kernel, script = write_design(job.space, job.point, job.target, folder)
+    assert "#pragma ACCEL kernel" in kernel.read_text()
+    stand_ins.install("merlincc")
+    subprocess.run([script], check=True, capture_output=True)
+    assert (folder / "merlin.rpt").exists()
+    assert write_design(job.space, job.point, Target("xc7z020"), folder / "small") == [folder / "small" / "blur.c"]

@@ -1,0 +1,104 @@
+"""Properties of the report readers, on reports of our own writing."""
+
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hls_adapters.output import MAX_OUTPUT_BYTES
+from hls_adapters.reports.detect import parse_output, read_output
+from hls_adapters.reports.report import ReportError
+from tests.adapters.samples import FORMS, U200, Figures, csynth_xml, module_report, perf_est
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+every_form = pytest.mark.parametrize("form", FORMS)
+any_figures = st.builds(
+    Figures,
+    cycles=st.none() | st.integers(0, 10**15),
+    clock_ns=st.integers(1, 9999).map(lambda picoseconds: picoseconds / 1000),
+    used=st.fixed_dictionaries({name: st.integers(0, 3 * total) for name, total in U200.items()}),
+    old=st.booleans(),
+)
+
+
+@every_form
+@seeded
+@given(any_figures)
+def test_what_is_written_is_read(form, figures):
+    label = parse_output(form(figures)).label()
+    assert label.latency_cycles == figures.cycles
+    assert (label.reason is None) == (figures.cycles is not None)
+    assert label.resources == {name: n for name, n in figures.used.items() if form is not perf_est or name != "URAM"}
+    for name, used in label.resources.items():
+        assert label.utilization.get(name, 0) == pytest.approx(used / U200[name], abs=0.01)
+    if form in (csynth_xml, module_report):
+        assert label.missed_clock == (figures.clock_ns > 4)
+
+
+@every_form
+def test_a_report_cut_anywhere_is_refused(form):
+    text = form(Figures()).rstrip()
+    for end in range(len(text)):
+        with pytest.raises(ReportError):
+            parse_output(text[:end])
+
+
+@every_form
+@seeded
+@given(st.data())
+def test_damage_gives_a_label_or_a_clear_error(form, data):
+    text = form(Figures())
+    for _ in range(3):
+        start = data.draw(st.integers(0, len(text)))
+        junk = st.sampled_from(["", "|", "\n", "~", "-", "(", "<", '"', "\0", "nan", "9" * 5000]) | st.text(max_size=3)
+        text = text[:start] + data.draw(junk) + text[start + data.draw(st.integers(0, 12)) :]
+    with suppress(ReportError):
+        label = parse_output(text).label()
+        assert all(0 <= figure < 10**18 for figure in (*label.utilization.values(), label.latency_cycles or 0))
+
+
+@every_form
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_report_that_went_through_windows_reads_the_same(form, encoding, tmp_path):
+    (tmp_path / "any name").write_text(form(Figures()), encoding=encoding, newline="\r\n")
+    assert read_output(tmp_path / "any name") == parse_output(form(Figures()))
+
+
+def test_a_varying_figure_is_taken_at_its_greatest():
+    rows, taps = parse_output(csynth_xml(Figures())).loops
+    assert (rows.trip_count, rows.latency_cycles, taps.name, taps.ii) == (8, 9, "rows/taps", 2)
+
+
+@pytest.mark.parametrize(("used", "fits"), [(0, True), (1, False)])
+def test_a_resource_that_the_part_lacks(used, fits):
+    figures = Figures(used=Figures().used | {"URAM": used}, available=U200 | {"URAM": 0})
+    assert parse_output(csynth_xml(figures)).label().fits(1.0) == fits
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "it is empty"),
+        ("int main() {}", "it is not a report or log"),
+        ("<html/>", "its root element is not <profile>"),
+        ('<!DOCTYPE p [<!ENTITY a "aa">]><profile>&a;</profile>', "it declares XML entities"),
+        ('{"a":' * 100_000, "its JSON is damaged"),
+        (csynth_xml(Figures()).replace("<FF>5000</FF>", ""), "it has no count of FF"),
+        (csynth_xml(Figures()).replace("<FF>5000", "<FF>many"), "FF is 'many', not a whole number"),
+        (csynth_xml(Figures()).replace("Worst-case", "Other"), "it has no .*Worst-caseLatency"),
+        (csynth_xml(Figures()).replace("<taps>", "<a><TripCount/>" * 999 + "</a>" * 999 + "<taps>"), "its loops are"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_an_error_names_the_file_and_the_fault(tmp_path, text, message):
+    (tmp_path / "report").write_text(text)
+    with pytest.raises(ReportError, match=f"report: {message}"):
+        read_output(tmp_path / "report")
+
+
+def test_a_file_past_the_limit_is_not_read(tmp_path):
+    with (tmp_path / "huge.log").open("wb") as file:
+        file.truncate(MAX_OUTPUT_BYTES + 1)
+    with pytest.raises(ReportError, match="limit of 256 MB"):
+        read_output(tmp_path / "huge.log")
