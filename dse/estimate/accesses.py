@@ -101,8 +101,6 @@ class Walks:
         self.count = column(walk.count for walk in walks)
         self.stores = column((walk.stores for walk in walks), bool)
         self.irregular = column((walk.irregular for walk in walks), bool)
-        written = {walk.array for walk in walks if walk.stores}
-        self.read_only = column((walk.array not in written for walk in walks), bool)
 
         levels = max(nest.level.max(), 1)
         self.loops = np.zeros((self.size, levels), dtype=int)
@@ -122,7 +120,16 @@ class Walks:
         """[walks, levels, 1]."""
         self.tangled = column((_overlaps(walk, nest) for walk in walks), bool)
         """Whether iterations share elements, as in a stencil, so that no simple partition parts their accesses."""
+        self._find_invariants(walks, nest)
         self._plan_ports(walks, nest, arrays)
+
+    def _find_invariants(self, walks: list[Walk], nest: Nest) -> None:
+        swept = {(body, w.array) for w in walks if w.stores for body in nest.paths[w.body] if w.moves_with(body)}
+        self.invariant = np.zeros((self.size, self.loops.shape[1] + 1), dtype=bool)
+        """[walks, levels + 1]: whether the walk's elements can stay in registers through the loop at that level."""
+        for index, walk in enumerate(walks):
+            for level, body in enumerate(nest.paths[walk.body], start=1):
+                self.invariant[index, level] = not walk.moves_with(body) and (body, walk.array) not in swept
 
     def _plan_ports(self, walks: list[Walk], nest: Nest, arrays: Arrays) -> None:
         """Number each port as seen from each body, for the walks that may compete for it there."""

@@ -76,6 +76,7 @@ class Bursts:
 
         self._gapped = self._span > 2 * self._stride
         self._entangled = self._gapped & column((len(kernel.arrays[site.array].shape) == 1 for site in sites), bool)
+        self._fits = self._whole | column((site.span <= _limit(kernel, site) for site in sites), bool)
         self._forced = column((_is_forced(site, sites, kernel, nest) for site in sites), bool)
 
         # A site is needed while some walk of its own is not served by a site further in.
@@ -96,6 +97,7 @@ class Bursts:
         offered = (
             tiled | (strip & ~self._gapped) | refetched | self._whole | (self._forced & ~plan.dissolved[self._body])
         )
+        offered &= self._fits
         unserved = self._served_by @ offered.astype(np.float32) == 0
         active = offered & (self._needs_of @ unserved.astype(np.float32) > 0)
         span = np.minimum(self._span + self._stride * (tile * plan.unroll - 1)[self._body], self._elements)
@@ -119,11 +121,14 @@ class Bursts:
         )
 
 
+def _limit(kernel: Kernel, site: _Site) -> float:
+    return BUFFER_BITS / max(kernel.arrays[site.array].element_bits, 1)
+
+
 def _is_forced(site: _Site, sites: list[_Site], kernel: Kernel, nest: Nest) -> bool:
     """Whether the argument is too large for one buffer, and this is the outermost loop of which an iteration fits."""
-    limit = BUFFER_BITS / max(kernel.arrays[site.array].element_bits, 1)
     around = [s for s in sites if s.array == site.array and s.body in (0, *nest.paths[site.body][:-1])]
-    return bool(nest.children[site.body]) and site.span <= limit < min(other.span for other in around)
+    return bool(nest.children[site.body]) and site.span <= _limit(kernel, site) < min(other.span for other in around)
 
 
 def _site(body: int, index: int, array: Array, walks: list[Walk], nest: Nest) -> _Site:
@@ -138,7 +143,7 @@ def _site(body: int, index: int, array: Array, walks: list[Walk], nest: Nest) ->
         offsets = sum(pitch * (o[-1] - o[0]) for pitch, o in zip(pitches, walk.offsets, strict=False))
         return math.prod(shape) if walk.irregular else 1 + inner + offsets
 
-    # The bus is widened only as far as divides a row, though a flat array can be padded.
+    # The bus is widened only as far as divides a row.
     lanes = max(_BUS_BITS // max(array.element_bits, 1), 1)
     return _Site(
         body,
@@ -148,6 +153,6 @@ def _site(body: int, index: int, array: Array, walks: list[Walk], nest: Nest) ->
         span=max(map(span, walks)),
         stride=max(stride(walk, body) for walk in walks),
         elements=math.prod(shape),
-        lanes=math.gcd(lanes, shape[-1]) if len(shape) > 1 else lanes,
+        lanes=math.gcd(lanes, shape[-1]),
         walks=walks,
     )

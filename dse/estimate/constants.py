@@ -15,7 +15,8 @@ Constants = Mapping[str, Any]
 Timing = Mapping[str, float]
 
 FORMAT = 1
-"""Raise it whenever the equations change, since constants fitted to other equations mean nothing."""
+"""Model files store their constants and learn from the estimates, so a change of the equations needs a new format,
+with the old equations kept for the old one."""
 
 
 def default_constants() -> dict[str, Any]:
@@ -28,7 +29,7 @@ def select(constants: Constants, flow: Flow, tool_version: str | None) -> Mappin
     if constants.get("format") != FORMAT:
         raise InputError(
             f"the simulator's constants have format {constants.get('format')}, but this hlsdse reads format {FORMAT}; "
-            "use the release that wrote them, or train the model again"
+            "upgrade hlsdse"
         )
     sets = constants["flows"][flow.value]
     versions = sorted(sets, key=_release)

@@ -12,7 +12,7 @@ from dse.estimate.bursts import BUFFER_BITS, Transfers
 from dse.estimate.datapath import SHARED_UNITS, UNITS
 from dse.estimate.memory import Memory
 from dse.estimate.nest import Floats, ceil
-from dse.estimate.plan import Blocks, Plan
+from dse.estimate.plan import Blocks, Plan, is_ragged
 from dse.estimate.profile import Profile
 from dse.estimate.schedule import Pace
 
@@ -117,7 +117,6 @@ def _count_storage(profile: Profile, memory: Memory, transfers: Transfers | None
 
 def risk_signs(profile: Profile, plan: Plan, blocks: Blocks, totals: Terms, run_seconds: Floats) -> Terms:
     """Each [designs]: what goes with a refusal or a time-out. The risk is a logistic function of their weighted sum."""
-    ragged = (plan.unroll > 1) & (blocks.iterations * plan.unroll > profile.nest.trips)
     return {
         "kernel": totals["kernel"],
         "log_seconds": np.log2(run_seconds),
@@ -130,5 +129,5 @@ def risk_signs(profile: Profile, plan: Plan, blocks: Blocks, totals: Terms, run_
         "staged_loops": plan.staged.sum(axis=0, dtype=float),
         "tiled_loops": plan.tiled.sum(axis=0, dtype=float),
         "column_splits": ((plan.tiled | plan.concurrent) & profile.by_columns).sum(axis=0, dtype=float),
-        "ragged_loops": ragged.sum(axis=0, dtype=float),
+        "ragged_loops": is_ragged(profile.nest, plan, blocks).sum(axis=0, dtype=float),
     }

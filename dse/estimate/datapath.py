@@ -36,14 +36,14 @@ SHARED_UNITS = UNITS[:8]
 
 _NOMINAL = np.array(list(_NOMINAL_CYCLES.values()))
 _CLOCKED = column((not unit.endswith(("load", "store")) for unit in UNITS), bool)
-_REFERENCE_CLOCK_NS = 4.0
+REFERENCE_CLOCK_NS = 4.0
 _FLOAT_CORES = {OpKind.ADD: "add", OpKind.MUL: "mul", OpKind.DIV: "div", OpKind.SQRT: "div"}
 
 
 def unit_cycles(timing: Timing, clock_ns: float | Floats) -> Floats:
     """[units, clocks]: the delay of each unit. A faster clock cuts arithmetic into more stages."""
     cycles = column(timing[f"{unit}_cycles"] for unit in UNITS)
-    return np.where(_CLOCKED, cycles * (_REFERENCE_CLOCK_NS / clock_ns) ** timing["clock_exponent"], cycles)
+    return np.where(_CLOCKED, cycles * (REFERENCE_CLOCK_NS / clock_ns) ** timing["clock_exponent"], cycles)
 
 
 class Datapath:
@@ -55,6 +55,10 @@ class Datapath:
         self.counts = np.zeros((nest.size, len(UNITS)))
         for operation, unit in zip(kernel.operations, self._units, strict=True):
             self.counts[body_of(operation.loop), unit] += _size(operation)
+        branching = {
+            body_of(operation.loop) for operation in kernel.operations if operation.conditional and operation.access
+        }
+        self.branches = column((body in branching for body in range(nest.size)), bool)
         self.path = self._longest_paths(nest)
         self.chain = np.zeros_like(self.counts)
         """The recurrence that limits the loop most, with its inner loops unrolled."""

@@ -42,7 +42,7 @@ class _Unrolled:
     accesses: Floats
     """[walks, designs]."""
     hoisted: Flags
-    """[walks, designs]: whether they are constant loads, done once before a pipeline."""
+    """[walks, designs]: whether they are done once, outside a pipeline that does not move them."""
 
 
 def memory_vitis(profile: Profile, plan: Plan, blocks: Blocks, directives: Directives, timing: Timing) -> Memory:
@@ -74,7 +74,7 @@ def memory_merlin(profile: Profile, plan: Plan, blocks: Blocks, timing: Timing) 
     skill = np.where(
         walks.irregular, timing["irregular_banking"], np.where(walks.tangled, timing["tangled_banking"], 1)
     )
-    refused = (walks.moves & (unrolled.factors > timing["bank_limit"])).any(axis=1)
+    refused = ((walks.strides[:, -1] > 0) & (unrolled.factors > timing["bank_limit"])).any(axis=1)
     reached = np.where(refused, 1, unrolled.accesses ** np.minimum(skill, 1))
     cycles = unrolled.accesses / (reached * _RAM_PORTS) * ~unrolled.hoisted
 
@@ -93,8 +93,7 @@ def _unroll_walks(profile: Profile, plan: Plan, blocks: Blocks) -> _Unrolled:
     reach = 1 + walks.offset_range + walks.strides[..., 0] @ (factors - 1)
     accesses = walks.count * np.where(walks.moves, factors, 1).prod(axis=1)
     accesses = np.where(walks.irregular, accesses, np.minimum(accesses, reach.prod(axis=1)))
-    moved = (walks.moves & (levels == level[:, None])).any(axis=1)
-    hoisted = walks.read_only & ~moved & np.take_along_axis(plan.pipelined, owner, axis=0)
+    hoisted = np.take_along_axis(walks.invariant, level, axis=1) & np.take_along_axis(plan.pipelined, owner, axis=0)
     return _Unrolled(level, factors, reach, accesses, hoisted)
 
 

@@ -50,7 +50,8 @@ class Nest:
         """Tools report the worst case, so this is the bound where there is one."""
         self.constant = column([False, *(loop.trip_count is not None for loop in loops)], bool)
         self.unrollable_inside = ~self.any_inside(~self.constant)
-        self.is_copy = column([False, *(_is_copy(loop) for loop in loops)], bool)
+        self.is_copy = column([False, *(loop.implicit for loop in loops)], bool)
+        """Whether it stands for a `memcpy` or the like, which tools pipeline unasked."""
         self.dataflow = _bodies_with(kernel, "dataflow")
         self.streaming = any(array.storage is Storage.STREAM for array in kernel.arrays)
         self.in_pipelined_function = column([False, *(_in_pipelined_function(kernel, loop) for loop in loops)], bool)
@@ -78,11 +79,6 @@ class Nest:
 
 def _has(pragmas: Iterable[Pragma], name: str) -> bool:
     return any(p.dialect == "HLS" and p.name == name and p.option("off") is None for p in pragmas)
-
-
-def _is_copy(loop: Loop) -> bool:
-    """Whether the loop stands for a `memcpy` or `memset`, which tools pipeline unasked."""
-    return loop.site is None and "mem" in loop.name.rpartition(".")[2]
 
 
 def _bodies_with(kernel: Kernel, name: str) -> set[int]:

@@ -7,6 +7,7 @@ that is not, its *owner*. Ports, II and pipeline depth are properties of blocks.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dse.directives import Directives, Pipeline
 from dse.estimate.constants import Timing
@@ -52,7 +53,7 @@ class Blocks:
     concurrent_copies: Floats
     """The copies of its block that run at once."""
 
-    def of_owner(self, values: Floats) -> Floats:
+    def of_owner(self, values: NDArray) -> NDArray:
         return np.take_along_axis(values, self.owner, axis=0)
 
     def sum_by_owner(self, values: Floats) -> Floats:
@@ -122,7 +123,7 @@ def plan_merlin(profile: Profile, directives: Directives, timing: Timing) -> Pla
         pipelined=nest.is_loop & ~dissolved & ~has_loops,
         has_loops=has_loops,
         concurrent=has_loops & (unroll > 1),
-        staged=coarse & ~datapath.carries,
+        staged=coarse & ~datapath.carries & ~profile.perfect,
         tiled=tiled & strips,
         tile=np.where(strips, strip, 0),
         outlined=declined & ~nest.any_around(cut),
@@ -160,6 +161,11 @@ def form_blocks(nest: Nest, plan: Plan) -> Blocks:
         copies=nest.product_around(plan.unroll),
         concurrent_copies=nest.product_around(np.where(plan.concurrent, plan.unroll, 1)),
     )
+
+
+def is_ragged(nest: Nest, plan: Plan, blocks: Blocks) -> Flags:
+    """Whether the unroll factor may leave a remainder, so that each copy must check for the end of the loop."""
+    return (plan.unroll > 1) & ((blocks.iterations * plan.unroll > nest.trips) | ~nest.constant)
 
 
 def _by_body(values: Indices, top: int) -> Indices:

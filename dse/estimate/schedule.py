@@ -7,10 +7,10 @@ import numpy as np
 
 from dse.estimate.bursts import Transfers
 from dse.estimate.constants import Timing
-from dse.estimate.datapath import unit_cycles
+from dse.estimate.datapath import REFERENCE_CLOCK_NS, unit_cycles
 from dse.estimate.memory import Memory
 from dse.estimate.nest import Floats, ceil
-from dse.estimate.plan import Blocks, Plan
+from dse.estimate.plan import Blocks, Plan, is_ragged
 from dse.estimate.profile import Profile
 
 
@@ -44,29 +44,40 @@ def pace_blocks(
     datapath = profile.datapath
     delays = unit_cycles(timing, clock_ns)
     path, chain = datapath.path @ delays, datapath.chain @ delays
+    ragged = is_ragged(profile.nest, plan, blocks)
 
-    # Unrolled copies of a recurrence run in turn, unless it is a sum that may be regrouped into a tree.
-    partial = np.where(plan.unroll > 1, timing["unrolled_reduction"], timing["declared_reduction"])
-    partial = np.where(profile.perfect[profile.nest.parent] & (plan.unroll == 1), timing["flat_reduction"], partial)
-    serial = np.where(datapath.reduces, timing["plain_reduction"], timing["recurrence"]) * plan.unroll
-    recurrence = chain * np.where(plan.regrouped, np.where(datapath.declares_reduction, partial, 1), serial)
-    ii = np.maximum(np.maximum(ceil(memory.pressure), np.rint(recurrence)), 1)
+    recurrence = chain * _chains_an_iteration(profile, plan, timing)
+    recurrence *= (REFERENCE_CLOCK_NS / clock_ns) ** timing["recurrence_clock"]
+    ii = np.maximum(np.maximum(ceil(memory.pressure), np.rint(recurrence)), 1) * np.where(
+        ragged, timing["ragged_ii"], 1
+    )
 
+    # Unrolled copies of a recurrence run in turn, unless it is a sum that is regrouped into a tree.
     chained = (datapath.carries & ~plan.regrouped) * (plan.unroll - 1)
     links = plan.regrouped * np.log2(plan.unroll) * timing["tree_level"] + chained * timing["chain_link"]
     closing = datapath.declares_reduction * ~plan.dissolved * timing["reduction_cycles"]
+    # Outside a pipeline, so do copies with a branch between them: to choose a bank, to leave the loop, or an `if`.
+    split = np.maximum((memory.mux_inputs > 0) * timing["split_copies"], datapath.branches * timing["split_branch"])
+    split = np.maximum(split, ragged * timing["split_exit"]) * ~blocks.of_owner(plan.pipelined)
+    in_series = split * (blocks.block_copies - 1)
     in_turn = plan.has_loops & ~plan.concurrent
-    own = np.where(in_turn, path * plan.unroll, path + chain * links + closing)
+    own = np.where(in_turn, path * plan.unroll, path + np.maximum(chain * links, path * in_series) + closing)
     compute = blocks.sum_by_owner(own)
     waiting = np.maximum(memory.pressure - 1, 0) * np.where(in_turn, plan.unroll, 1)
     depth = np.maximum(compute, waiting) + timing["port_overlap"] * np.minimum(compute, waiting)
 
-    ragged = (plan.unroll > 1) & (blocks.iterations * plan.unroll > profile.nest.trips)
-    ii = np.where(ragged, ii * timing["ragged_ii"], ii)
-    turns = np.where(
-        plan.pipelined, ii, np.maximum(memory.pressure, 1 + blocks.sum_by_owner(chained * ~plan.has_loops))
-    )
+    in_line = 1 + blocks.sum_by_owner(np.maximum(chained * ~plan.has_loops, in_series))
+    turns = np.where(plan.pipelined, ii, np.maximum(memory.pressure, in_line))
     return Pace(ii, np.where(ragged, depth * timing["ragged_depth"], depth), turns)
+
+
+def _chains_an_iteration(profile: Profile, plan: Plan, timing: Timing) -> Floats:
+    """How many times its recurrence a pipelined iteration must wait. Partial sums shorten a declared reduction."""
+    datapath = profile.datapath
+    rolled = np.where(profile.perfect[profile.nest.parent], timing["flat_reduction"], timing["declared_reduction"])
+    partial = np.where(plan.unroll > 1, timing["unrolled_reduction"], rolled)
+    serial = np.where(datapath.reduces, timing["plain_reduction"], timing["recurrence"]) * plan.unroll
+    return np.where(plan.regrouped, np.where(datapath.declares_reduction, partial, 1), serial)
 
 
 class Scheduler:
@@ -131,7 +142,7 @@ class Scheduler:
                 step = np.where(plan.staged[body], overlapped, step)
         if self._profile.perfect[body, 0]:
             (child,) = children
-            flat = self._flat[child] & (plan.unroll[body] == 1) & ~plan.staged[body] & ~plan.dissolved[body]
+            flat = self._flat[child] & (plan.unroll[body] == 1) & ~plan.dissolved[body]
             step = np.where(flat, self._blocks.iterations[child] * self._step[child], step)
             self._fill[body] = np.where(flat, self._fill[child], self._fill[body])
             self._flat[body] |= flat & (plan.tile[body] == 0)
