@@ -150,7 +150,7 @@ class Database:
 
         table = pa.concat_tables([rows.SCHEMA.empty_table(), *self.tables(replace(filters, **fields))])
         frame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-        return frame.assign(point=[json.loads(point) for point in table["point"].to_pylist()])
+        return frame.assign(point=pd.Series(rows.points(table), dtype=object))
 
     def _table(self, digest: str, filters: Filters) -> pa.Table:
         return rows.without_superseded(filters.apply(self._files(digest).read()))

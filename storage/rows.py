@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dse.design import RESOURCES, Design, Label, Status, point_key
+from dse.design import RESOURCES, Design, Label, Point, Status
 from dse.run_key import Limits, ToolId
 from dse.target import Flow
 from storage.records import OWN_RUN, Context, Record
@@ -113,9 +113,12 @@ def context_of(table: pa.Table) -> Context:
     return Context(digest, Flow(flow), ToolId(tool, version, settings), part, clock_ns)
 
 
+def points(table: pa.Table) -> list[Point]:
+    return json.loads(f"[{','.join(table['point'].to_pylist())}]")
+
+
 def to_designs(table: pa.Table) -> list[Design]:
     """Works a column at a time, since training reads hundreds of thousands of rows."""
-    points = json.loads(f"[{','.join(table['point'].to_pylist())}]")
     plain = ("interval_cycles", "estimated_clock_ns", "missed_clock", "run_seconds", "out_of_memory", "reason")
     labels = map(
         Label,
@@ -125,7 +128,7 @@ def to_designs(table: pa.Table) -> list[Design]:
         _by_resource(table, "resources"),
         *(table[name].to_pylist() for name in (*plain, "simulated")),
     )
-    return list(map(Design, points, labels))
+    return list(map(Design, points(table), labels))
 
 
 def _by_resource(table: pa.Table, prefix: str) -> list[dict[str, Any]]:
@@ -175,16 +178,15 @@ def without_superseded(table: pa.Table) -> pa.Table:
     own = pc.equal(table["origin"], OWN_RUN)
     if not pc.any(pc.and_(own, pc.not_equal(table["status"], Status.OK.value))).as_py():
         return table
-    failed: dict[tuple[Any, ...], str] = {}
     superseded = []
-    runs = table.filter(own)
-    columns = (runs[name].to_pylist() for name in ("id", "status", "point", *CONTEXT_COLUMNS))
-    for run, status, point, *context in zip(*columns, strict=True):
-        key = (point_key(json.loads(point)), *context)
-        if key in failed:
-            superseded.append(failed.pop(key))
-        if status != Status.OK:
-            failed[key] = run
+    for runs in groups(table.filter(own), CONTEXT_COLUMNS):
+        failed: dict[frozenset[Any], str] = {}
+        for run, status, point in zip(runs["id"].to_pylist(), runs["status"].to_pylist(), points(runs), strict=True):
+            key = frozenset(point.items())
+            if key in failed:
+                superseded.append(failed.pop(key))
+            if status != Status.OK:
+                failed[key] = run
     return without_ids(table, pa.array(superseded, pa.string()))
 
 

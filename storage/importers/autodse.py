@@ -31,13 +31,16 @@ def result_files(folder: Path) -> list[Path]:
 
 def import_autodse(file: Path, options: ImportOptions, intake: Intake) -> None:
     entries = _read_entries(file)
-    source = options.kernel or _kernel_beside(file)
-    kernel = options.load_kernel(source)
-    context = options.context(kernel, Flow.MERLIN, _tool_version(entries))
+    space = merlin.open_kernel(_kernel_beside(file)) if options.space is None else options.space
+    if space.flow is not Flow.MERLIN:
+        raise InputError(
+            f"{file} holds Merlin's results. Give the kernel with the ACCEL pragmas that AutoDSE was given."
+        )
+    context = options.context(space, _tool_version(entries))
     if context.tool.version is None:
-        intake.note(f"{file.name} does not state its tool version, so its labels have none; --tool-version gives one")
-    found = list(_read_results(entries, merlin.knob_names(kernel), context, file, intake))
-    intake.store(options.name_for(source), kernel.sources, found)
+        intake.note("where a file does not state its tool version, its labels have none; --tool-version gives one")
+    found = list(_read_results(entries, merlin.knob_names(space), context, file, intake))
+    intake.store(options.name_of(space), space.kernel.sources, found)
 
 
 def _read_entries(file: Path) -> dict[bytes, bytes]:

@@ -1,14 +1,17 @@
 """Labelled designs in a design file of ours, as a script or a spreadsheet makes them from any tool's results."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from dse.design_files import read_designs
+from dse.design_files import _entries as read_entries
+from dse.design_files import design_from_json
 from dse.errors import InputError
 from dse.run_key import ToolId
-from dse.space import Space, build_space
+from dse.space import Space
+from dse.user_text import parse_number, shown
 from storage.importers.intake import Found, Intake
 from storage.importers.options import ImportOptions
 from storage.records import Context
@@ -18,23 +21,37 @@ SUFFIXES = (".json", ".csv", ".tsv")
 
 
 def import_design_file(file: Path, options: ImportOptions, intake: Intake) -> None:
-    if options.kernel is None:
+    space = options.space
+    if space is None:
         raise InputError(f"{file}: a design file does not hold its kernel. Name it with --kernel FILE.")
-    kernel = options.load_kernel(options.kernel)
-    space = build_space(kernel, options.flow)
-    found = list(_read(file, space, options.context(kernel, space.flow), intake))
-    intake.store(options.name_for(options.kernel), kernel.sources, found)
+    entries = {f"{file}{place}": entry for place, entry in read_entries(file)}
+    stated = (entry.get("kernel") for entry in entries.values() if isinstance(entry, dict))
+    kernels = sorted({str(name) for name in stated if name})
+    if len(kernels) > 1:
+        raise InputError(f"{file} mixes the kernels {kernels[0]} and {kernels[1]}. Import one kernel at a time.")
+    intake.store(options.name_of(space), space.kernel.sources, _read(entries, space, options.context(space), intake))
 
 
-def _read(file: Path, space: Space, real: Context, intake: Intake) -> Iterator[Found]:
-    simulated = replace(real, tool=ToolId("sim"))
-    for number, design in enumerate(read_designs(file), 1):
+def _read(entries: Mapping[str, Any], space: Space, default: Context, intake: Intake) -> Iterator[Found]:
+    for where, entry in entries.items():
         try:
+            design = design_from_json(entry)
             if design.label is None:
                 raise InputError("it has no label")
             space.encode([design.point])
+            context = _context(entry, default, design.label.simulated)
         except InputError as error:
-            intake.skip(str(error), f"{file}: design {number}")
+            intake.skip(str(error), where)
         else:
-            identity = json.dumps(design.to_json(), sort_keys=True)
-            yield Found(simulated if design.label.simulated else real, design, identity)
+            yield Found(context, design, json.dumps(design.to_json(), sort_keys=True))
+
+
+def _context(entry: Mapping[str, Any], default: Context, simulated: bool) -> Context:
+    """A design that states its own tool and target, as an exported one does, keeps them."""
+    stated = {name.strip().lower(): str(value).strip() for name, value in entry.items() if value not in (None, "")}
+    clock_ns = parse_number(stated["clock_ns"]) if "clock_ns" in stated else default.clock_ns
+    if clock_ns is None or clock_ns <= 0:
+        raise InputError(f"clock_ns is {shown(stated['clock_ns'])}; it should be a period in nanoseconds")
+    name = "sim" if simulated else stated.get("tool", default.tool.name)
+    tool = ToolId(name, stated.get("tool_version", default.tool.version))
+    return replace(default, tool=tool, part=stated.get("part", default.part), clock_ns=float(clock_ns))

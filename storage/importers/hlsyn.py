@@ -6,7 +6,6 @@ from typing import Any
 
 from dse.design import Label, Status
 from dse.errors import InputError
-from dse.kernel.load import load_kernel
 from dse.run_key import ToolId
 from dse.target import Flow
 from dse.user_text import parse_json, read_text
@@ -35,17 +34,17 @@ def import_hlsyn(root: Path, intake: Intake) -> None:
 def _import_kernel(root: Path, name: str, intake: Intake) -> None:
     results = dict(_result_files(root, name, intake))
     try:
-        kernel = load_kernel(_source_file(root / "sources", name))
-        knobs = merlin.knob_names(kernel)
+        space = merlin.open_kernel(_source_file(root / "sources", name))
     except InputError as error:
         intake.skip(f"its kernel cannot be read: {error}", name, sum(map(len, results.values())))
         return
+    sources, knobs = space.kernel.sources, merlin.knob_names(space)
     found: list[Found] = []
     for file, entries in results.items():
-        tool = ToolId(merlin.TOOL, TOOL_VERSIONS[file.parent.name])
-        context = Context(kernel.sources.digest, Flow.MERLIN, tool, PART, CLOCK_NS)
+        tool = ToolId("merlin", TOOL_VERSIONS[file.parent.name])
+        context = Context(sources.digest, Flow.MERLIN, tool, PART, CLOCK_NS)
         found += _read_results(entries, knobs, context, file, intake)
-    intake.store(name, kernel.sources, found)
+    intake.store(name, sources, found)
 
 
 def _result_files(root: Path, name: str, intake: Intake) -> Iterator[tuple[Path, dict[str, Any]]]:

@@ -76,7 +76,8 @@ class Intake:
         self.report.unreadable.append(message)
 
     def note(self, message: str) -> None:
-        self.report.notes.append(message)
+        if message not in self.report.notes:
+            self.report.notes.append(message)
 
     def _records(self, found: Iterable[Found]) -> list[Record]:
         """Ids follow from the content, so importing twice adds nothing, yet a row that the source repeats is kept."""

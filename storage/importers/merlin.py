@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Set
+from pathlib import Path
 from typing import Any
 
 from dse.design import RESOURCES, Design, Label, Point, Status, point_key
-from dse.kernel.model import Kernel
-from dse.space import build_space
+from dse.kernel.load import load_kernel
+from dse.space import Space, build_space
 from dse.target import Flow
 from storage.importers.intake import Found
 from storage.records import Context
 
-TOOL = "merlin"
+
+def open_kernel(file: Path) -> Space:
+    return build_space(load_kernel(file), Flow.MERLIN)
 
 
-def knob_names(kernel: Kernel) -> Set[str]:
-    return {knob.name for knob in build_space(kernel, Flow.MERLIN).knobs}
+def knob_names(space: Space) -> Set[str]:
+    return {knob.name for knob in space.knobs}
 
 
 def read_result(fields: Any, knobs: Set[str], context: Context, without_latency: Label) -> Found:

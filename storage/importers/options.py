@@ -1,13 +1,11 @@
 """What a user says about labels whose files do not say it themselves."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import PurePosixPath
 
-from dse.kernel.load import load_kernel
-from dse.kernel.model import Kernel
 from dse.run_key import ToolId
-from dse.target import DEFAULT_CLOCK_NS, DEFAULT_PART, Flow
+from dse.space import Space
+from dse.target import Target
 from storage.records import Context
 
 
@@ -15,32 +13,17 @@ from storage.records import Context
 class ImportOptions:
     """For AutoDSE result files and design files. The data sets bring their own kernels and targets."""
 
-    kernel: Path | None = None
+    space: Space | None = None
+    """The space of the kernel that the labels belong to."""
     name: str | None = None
-    top: str | None = None
-    sources: Sequence[Path] = ()
-    include_dirs: Sequence[Path] = ()
-    defines: Sequence[str] = ()
-    flags: Sequence[str] = ()
-    flow: Flow | None = None
-    part: str | None = None
-    clock_ns: float | None = None
-    tool_version: str | None = None
+    target: Target | None = None
 
-    def load_kernel(self, file: Path) -> Kernel:
-        return load_kernel(
-            file,
-            top=self.top,
-            sources=self.sources,
-            include_dirs=self.include_dirs,
-            defines=self.defines,
-            flags=self.flags,
-        )
+    def name_of(self, space: Space) -> str:
+        stem = PurePosixPath(space.kernel.sources.units[0]).stem
+        return self.name or stem.removesuffix("_kernel") or stem
 
-    def name_for(self, file: Path) -> str:
-        return self.name or file.stem.removesuffix("_kernel") or file.stem
-
-    def context(self, kernel: Kernel, flow: Flow, stated_version: str | None = None) -> Context:
+    def context(self, space: Space, stated_version: str | None = None) -> Context:
         """The context of real labels. Each flow's tool has the flow's name."""
-        tool = ToolId(flow.value, self.tool_version or stated_version)
-        return Context(kernel.sources.digest, flow, tool, self.part or DEFAULT_PART, self.clock_ns or DEFAULT_CLOCK_NS)
+        target = self.target or Target()
+        tool = ToolId(space.flow.value, target.tool_version or stated_version)
+        return Context(space.kernel.sources.digest, space.flow, tool, target.part, target.clock_ns)

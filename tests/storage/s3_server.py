@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 from pyarrow import fs
@@ -16,6 +17,7 @@ BUCKET = "labels"
 KEY, SECRET, REGION = "test-key", "test-secret", "us-east-1"
 LOOPBACK = "127.0.0.1"
 START_SECONDS = 120
+SERVICES = ("master", "volume", "filer", "s3")
 
 
 def client_environment(endpoint):
@@ -32,15 +34,13 @@ def client_environment(endpoint):
 
 @contextmanager
 def running(folder):
-    """Yields the endpoint of a server that has one empty bucket."""
+    """Yields the endpoint of a server that has one bucket. It holds back writes for its first 15 s."""
     weed = shutil.which("weed")
     if weed is None:
         pytest.skip("needs SeaweedFS's `weed` on PATH (conda-forge: seaweedfs)")
     identity = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
     (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
-    ports = _free_ports(
-        [f"{service}.port{kind}" for service in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-    )
+    ports = _free_ports([f"{service}.port{kind}" for service in SERVICES for kind in ("", ".grpc")])
     with tempfile.TemporaryDirectory() as sockets, (folder / "log").open("wb") as log:
         options = {
             **ports,
@@ -67,6 +67,8 @@ def running(folder):
         finally:
             server.kill()
             server.wait()
+            for service in SERVICES:
+                Path(f"/tmp/seaweedfs-{service}-grpc-{ports[f'{service}.port.grpc']}.sock").unlink(missing_ok=True)
 
 
 def _free_ports(names):

@@ -12,6 +12,7 @@ from dse.target import Flow, Target
 from storage.database import Database
 from storage.importers import autodse_pickle
 from storage.importers.detect import import_path
+from storage.importers.merlin import open_kernel
 from storage.importers.options import ImportOptions
 from tests.storage import data_sets
 from tests.storage.data_sets import result
@@ -73,14 +74,14 @@ def test_the_kernel_and_target_can_be_given(dse, kernel, tmp_path):
 def test_the_wrong_kernel_imports_nothing(db, tmp_path):
     wrong = data_sets.write(tmp_path / "wrong.c", data_sets.MERLIN_KERNEL.replace("L1", "L2"))
     with pytest.raises(InputError, match="the kernel has no knob __PARA__L1"):
-        import_path(db, data_sets.autodse(tmp_path / "result.db", RESULTS), ImportOptions(wrong))
+        import_path(db, data_sets.autodse(tmp_path / "result.db", RESULTS), ImportOptions(open_kernel(wrong)))
 
 
 @pytest.mark.parametrize("wrap", [lambda inner: inner, lambda inner: pickle.dumps({b"lv2:a": inner})])
 def test_neither_layer_of_a_file_can_run_code(db, kernel, tmp_path, wrap):
     (tmp_path / "result.db").write_bytes(wrap(pickle.dumps(Touches(tmp_path / "ran"))))
     with pytest.raises(InputError, match=r"it asks for pathlib.*, which no AutoDSE result needs"):
-        import_path(db, tmp_path / "result.db", ImportOptions(kernel))
+        import_path(db, tmp_path / "result.db", ImportOptions(open_kernel(kernel)))
     assert not (tmp_path / "ran").exists()
 
 
@@ -89,7 +90,7 @@ def test_neither_layer_of_a_file_can_run_code(db, kernel, tmp_path, wrap):
     [
         (b"cbuiltins\ngetattr\n(cresult\nResult\nV__init__\ntR.", "asks for an attribute"),
         (b"\x80\x04Nr\xff\xff\xff\x00.", "damaged"),
-        (pickle.dumps({b"a": b"b" * 99})[:-9], "damaged"),
+        (pickle.dumps({b"a": b"b" * 99})[:-9], "only 93 remain"),
         (b"", "exhausted"),
     ],
 )
@@ -102,7 +103,7 @@ def test_a_real_result_file(db, gnn_dse):
     report = import_path(db, gnn_dse / "dse_database/poly/databases/doitgen_result_updated-0.db")
     (labels,) = db.label_sets(Flow.MERLIN)
     assert report.skipped == []
-    assert Counter(design.label.status for design in labels.designs) == {}
+    assert Counter(design.label.status for design in labels.designs) == {"ok": 69, "rejected": 105, "failed": 5}
 
 
 def test_a_design_file_imports_with_its_kernel(dse, kernel, tmp_path):
@@ -118,3 +119,13 @@ def test_a_design_file_imports_with_its_kernel(dse, kernel, tmp_path):
     assert [(report["added"], len(report["skipped"])) for report in reports] == [(2, 2), (0, 2)]
     (real,) = Database(tmp_path / "db").label_sets(Flow.MERLIN)
     assert [design.point for design in real.designs] == [{"__PARA__L1": 4}]
+
+
+def test_a_design_keeps_the_target_that_it_states(db, kernel, tmp_path):
+    options = ImportOptions(open_kernel(kernel), target=Target("xcu250", 3, "2020.2"))
+    header = "__PARA__L1;latency_cycles;clock_ns;tool_version;kernel\n"
+    import_path(db, data_sets.write(tmp_path / "a.csv", f"{header}2;40;3,33;2018.3;blur\n4;20;;;\n"), options)
+    targets = [labels.context.target for labels in db.label_sets(Flow.MERLIN)]
+    assert targets == [Target("xcu250", 3.33, "2018.3"), Target("xcu250", 3, "2020.2")]
+    with pytest.raises(InputError, match="mixes the kernels blur and other"):
+        import_path(db, data_sets.write(tmp_path / "b.csv", f"{header}2;40;;;blur\n4;20;;;other\n"), options)

@@ -1,13 +1,12 @@
 """`dse import`: add outside labels, with their kernels, to the database."""
 
-import math
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from cluster.cli import console, options
+from cluster.cli.inputs import open_space, open_target
 from dse.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,10 +44,15 @@ def import_(
     from storage.importers.detect import import_path
     from storage.importers.options import ImportOptions
 
-    if clock is not None and not 0 < clock < math.inf:
-        raise InputError(f"--clock is {clock:g}, but a period is more than 0 ns.")
-    compiler = [tuple(values or ()) for values in (sources, include_dirs, defines, shlex.split(cflags or ""))]
-    given = ImportOptions(kernel, name, top, *compiler, flow, part, clock, tool_version)
+    compiler = (top, sources, include_dirs, defines, cflags, flow)
+    if kernel is None and any(compiler):
+        raise InputError("the options for a kernel need the kernel itself. Name it with --kernel FILE.")
+    has_target = any(option is not None for option in (kernel, part, clock, tool_version))
+    given = ImportOptions(
+        space=open_space(kernel, *compiler) if kernel else None,
+        name=name,
+        target=open_target(kernel, part, clock, tool_version) if has_target else None,
+    )
     database = Database(location, warn=console.warn)
     with console.err.status(f"Reading {path}") as status:
         report = import_path(database, path, given, status.update)
