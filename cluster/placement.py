@@ -92,8 +92,6 @@ def _ask(tool: Tool, options: dict[str, Any], wait_seconds: float) -> ToolId:
         return ray.get(answer, timeout=wait_seconds)
     except RayTaskError as error:
         raise error.cause from None
-    finally:
-        ray.cancel(answer)
 
 
 def _identify(tool: Tool) -> ToolId:
