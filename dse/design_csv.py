@@ -7,6 +7,7 @@ is the empty value in the column of a slot that takes text, as a pipeline's does
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
@@ -26,6 +27,7 @@ _FIELDS = (*(field.name for field in fields(Label) if field.name not in _GROUPS)
 _TEXT_FIELDS = ("status", "reason", "kernel", "flow", "tool", "tool_version", "part")
 _GROUPED = re.compile(r"(utili[sz]ation|util|resources)[._ ](bram|dsp|ff|lut|uram)")
 _GUARD = "'"
+_RISKY_STARTS = (*"=+-@#\uff1d\uff0b\uff0d\uff20", _GUARD)
 _NOT_GIVEN = "-"
 _NO_FIGURE = ("", "-", "na", "n/a", "nan", "null", "none")
 _DELIMITERS = ",;\t|"
@@ -63,7 +65,7 @@ class _Column:
 
 def guard(text: str) -> str:
     """A cell that a spreadsheet shows as this text, whatever the text starts with."""
-    risky = text != text.strip() or text.startswith(("=", "+", "-", "@", _GUARD)) or parse_number(text) is not None
+    risky = text != text.strip() or text.startswith(_RISKY_STARTS) or parse_number(text) is not None
     return _GUARD + text if risky else text
 
 
@@ -132,8 +134,8 @@ def _split(text: str, path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
     """The delimiter, and the rows from the header on that hold anything, each with its line."""
     start = text.lstrip()[:65536].splitlines()[:20]
     declared = re.fullmatch(r'"?sep=(.)"?', start[0], re.IGNORECASE)
-    delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda mark: sum(mark in line for line in start))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda mark: _fitness(mark, start))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         rows = [(reader.line_num, row) for row in reader if "".join(row).strip() and not row[0].startswith("#")]
     except csv.Error as error:
@@ -142,6 +144,12 @@ def _split(text: str, path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
     if not rows:
         raise InputError(f"{path}: no header; the first row should name the knobs")
     return delimiter, rows[_titles([row for _, row in rows[:10]]) :]
+
+
+def _fitness(delimiter: str, lines: Sequence[str]) -> tuple[int, int]:
+    """How many lines a delimiter splits into one same number of cells, and that number."""
+    widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _titles(rows: Sequence[Sequence[str]]) -> int:

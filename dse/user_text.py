@@ -4,8 +4,10 @@ import codecs
 import errno
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,11 +49,19 @@ def write_text(path: Path, text: str) -> None:
 
 def parse_json(text: str, path: Path) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=partial(_unique_keys, path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg} at column {error.colno}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{path}: its JSON is nested too deeply, or holds too long a number") from None
+
+
+def _unique_keys(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"{path}: {shown(key)} is given twice in one object; remove one")
+    return fields
 
 
 def parse_number(text: str) -> int | float | None:

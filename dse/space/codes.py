@@ -3,7 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from numbers import Real
+
+import numpy as np
 
 from dse.design import Value
 from dse.directives import Partition, Pipeline
@@ -39,9 +40,9 @@ class Codec(ABC):
 
 def _integer(value: object) -> int | None:
     number = parse_number(value) if isinstance(value, str) else value
-    if isinstance(number, bool) or not isinstance(number, Real) or not 0 <= float(number) <= MAX_FACTOR:
+    if isinstance(number, bool) or not isinstance(number, int | float | np.number) or not 0 <= number <= MAX_FACTOR:
         return None
-    return int(float(number)) if float(number).is_integer() else None
+    return int(number) if number == int(number) else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from dse.errors import InputError
@@ -14,7 +15,7 @@ MAX_CHARACTERS = 20_000
 MAX_DEPTH = 50
 MAX_ITEMS = 10_000
 """In a list or a range."""
-MAX_STEPS = 3_000_000
+MAX_STEPS = 2_000_000
 """For all the evaluations of one expression together."""
 _MAX_BITS = 128
 
@@ -133,7 +134,7 @@ class Expression:
             case ast.ListComp():
                 key = (node, *(repr(values[name]) for name in self._names_of(node)))
                 if key not in self._lists:
-                    self._lists[key] = self._bounded(list(self._items(node, values)))
+                    self._lists[key] = self._bounded(list(islice(self._items(node, values), MAX_ITEMS + 1)))
                 return self._lists[key]
         return self._bounded(self._compute(node, values))
 

@@ -103,7 +103,7 @@ class _RuleWriter:
             terms = [(self.wiring.unroll[outer], self._copies(outer)) for outer in self.kernel.nest(index)]
             bodies = dict.fromkeys(Pipeline, own) | dict.fromkeys(self.flattening, flat)
             terms.append((self.wiring.pipeline[index], bodies.__getitem__))
-            limit = max_copies or max(MAX_COPIES, self._asked_for(terms))
+            limit = max(max_copies, own) if max_copies else max(MAX_COPIES, self._asked_for(terms))
             yield self._within(f"{loop.name} may be copied at most {limit} times (max_copies)", limit, terms)
 
     def _asked_for(self, terms: list[Weights]) -> int:

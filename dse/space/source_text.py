@@ -68,25 +68,21 @@ class SourceText:
             offset, _Order.LINES, text.removeprefix(self._newline + indent) if self._starts_line(offset) else text
         )
 
-    def brace(self, start: int, end: int) -> int:
-        """Put braces around a statement that is a body by itself. Returns the offset that the first one follows."""
+    def brace(self, start: int, end: int, lines: Sequence[str] = ()) -> None:
+        """Put braces around a statement that is a body by itself, and these lines inside them."""
         header_end = self._previous_code(start)
-        opening = start if _CONDITIONAL.search(self.content, header_end, start) else header_end
-        self._insert(opening, _Order.OPEN, b" {" if opening == header_end else b"{ ")
-        rest = _REST_OF_LINE.match(self.content, end)
-        if rest:
-            self._insert(rest.end(), _Order.CLOSE, self._newline + self._indent(header_end) + b"}", rank=-start)
+        if self._changes_branch(header_end, start):
+            indent = self._indent(start)
+            self._insert(start, _Order.OPEN, b"{" + self._joined(lines, indent) + self._newline + indent)
+        else:
+            indent = self._indent(header_end)
+            self._insert(header_end, _Order.OPEN, b" {")
+            if lines:
+                self.lines_after(header_end, lines)
+        if rest := _REST_OF_LINE.match(self.content, end):
+            self._insert(rest.end(), _Order.CLOSE, self._newline + indent + b"}", rank=-start)
         else:
             self._insert(end, _Order.CLOSE, b" }", rank=-start)
-        return opening
-
-    def lines_in_new_braces(self, start: int, end: int, lines: Sequence[str]) -> None:
-        opening = self.brace(start, end)
-        if opening == start:
-            indent = self._indent(start)
-            self._insert(start, _Order.LINES, self._joined(lines, indent) + self._newline + indent)
-        else:
-            self.lines_after(opening, lines)
 
     def label(self, offset: int, name: str) -> None:
         """Label a loop. A compiler's hint, such as `#pragma GCC unroll`, must stay next to it."""
@@ -105,6 +101,19 @@ class SourceText:
         previous = max(self._code.rfind(mark, 0, offset) for mark in (b";", b"{", b"}"))
         directive = max((end for _, end in self.directives if end <= offset), default=0)
         return min(self._next_code(max(previous + 1, directive)), offset)
+
+    def is_constexpr(self, offset: int) -> bool:
+        """Whether the function at an offset is one that may hold no label."""
+        return b"constexpr" in self._code[self.declaration_start(offset) : self._code.find(b"(", offset)].split()
+
+    def _changes_branch(self, start: int, end: int) -> bool:
+        """Whether two offsets are in different branches of the preprocessor's conditions."""
+        depth = 0
+        for word in _CONDITIONAL.findall(self.content, start, end):
+            if word != b"if" and not depth:
+                return True
+            depth += {b"if": 1, b"el": 0, b"endif": -1}[word]
+        return depth > 0
 
     def _insert(self, offset: int, order: _Order, text: bytes, rank: int = 0) -> None:
         self._edits.append((offset, order, rank, offset, text))

@@ -12,14 +12,15 @@ from dse.directives import Directives, Rows
 from dse.errors import InputError
 from dse.kernel.model import Kernel, Loop
 from dse.kernel.sources import Sources
+from dse.space import tcl, writer
 from dse.space.canonical import Canonicaliser
+from dse.space.choices import Choices
 from dse.space.counting import Rule, conflict, solve, used_codes
 from dse.space.edits import Ruleset
 from dse.space.knobs import Knob, KnobTable
 from dse.space.partitioning import Partitioner
 from dse.space.tree import ChoiceTree
 from dse.space.wiring import DirectiveReader, Setting, Wiring
-from dse.space.writer import DesignWriter
 from dse.target import Flow
 
 
@@ -109,20 +110,20 @@ class Space:
 
     def apply(self, point: Point) -> Sources:
         """The kernel with a design's pragmas."""
-        return self._writer(point).with_pragmas()
+        return writer.with_pragmas(self._choices(point), self.flow)
 
     def tcl_directives(self, point: Point) -> str:
         """A `vitis` design as Tcl commands, one to a line, for the sources that `labelled` gives."""
         if self.flow is not Flow.VITIS:
             raise InputError(f"the {self.flow} flow has no Tcl directives; its pragmas stand in the source")
-        return self._writer(point).tcl()
+        return tcl.tcl_directives(self._choices(point))
 
     def labelled(self, point: Point) -> Sources:
         """The kernel with the labels that `tcl_directives` names, and without the pragmas that those stand for."""
-        return self._writer(point).with_labels()
+        return writer.with_labels(self._choices(point))
 
-    def _writer(self, point: Point) -> DesignWriter:
-        return DesignWriter(self.kernel, self.flow, self._wiring, self.encode([point])[0].tolist())
+    def _choices(self, point: Point) -> Choices:
+        return Choices(self.kernel, self._wiring, self.encode([point])[0].tolist())
 
     def _has(self, rows: Rows) -> NDArray[np.bool_]:
         return np.all(self.repair(rows) == rows, axis=1) | np.all(rows == self._baseline, axis=1)

@@ -1,0 +1,45 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from cluster.cli.app import build_app
+from cluster.cli.inputs import open_target
+from dse.errors import InputError
+from dse.target import Target
+from tests.space.kernels import matvec
+
+
+def dse_space(*arguments):
+    return CliRunner().invoke(build_app(), ["space", *map(str, arguments)], catch_exceptions=False).stdout
+
+
+def test_write_edit_and_read_a_space_file(write, tmp_path):
+    kernel, file = write(matvec(), "k.c"), tmp_path / "new" / "space.toml"
+    whole = json.loads(dse_space(kernel, "--json", "--out", file))
+    assert (whole["top"], whole["flow"], whole["size"]) == ("top", "vitis", 47)
+    loops = [(loop["name"], loop["line"], loop["trip_count"]) for loop in whole["loops"]]
+    assert loops == [("top.rows", 3, 8), ("top.columns", 6, 12)]
+
+    file.write_text(file.read_text().replace('"top.rows.', '# "top.rows.'))
+    shown = dse_space(kernel, "--space", file)
+    assert "top has 11 designs in the vitis flow" in shown
+    assert "top.columns.unroll" in shown
+    assert "top.rows.unroll" not in shown
+
+
+def test_a_space_file_never_replaces_the_kernel(write):
+    kernel = write(matvec(), "k.c")
+    with pytest.raises(InputError, match="a space file is TOML"):
+        dse_space(kernel, "--out", kernel)
+    assert kernel.read_text() == matvec()
+
+
+def test_the_target_comes_from_the_options_then_the_project(write):
+    kernel = write(matvec(), "k.c")
+    project = write("part=xc7z020clg400-1\n[hls]\nsyn.file=k.c\nsyn.top=top\nclock=10\n", "hls.cfg")
+    assert open_target(kernel) == Target()
+    assert open_target(project) == Target("xc7z020clg400-1", 10)
+    assert open_target(project, clock=5, tool_version="2023.2") == Target("xc7z020clg400-1", 5, "2023.2")
+    with pytest.raises(InputError, match="--clock is 0"):
+        open_target(kernel, clock=0)
