@@ -31,6 +31,8 @@ class CommandTool(Tool):
     """The command as the user gave it, which is part of each result's key."""
     argv: tuple[str, ...]
     """The same with its scripts named absolutely, since it runs in another folder."""
+    left_behind: tuple[str, ...] = ()
+    """The other arguments that name files of the user's folder, which the command will not find."""
 
     @classmethod
     def parse(cls, command: str) -> "CommandTool":
@@ -42,7 +44,8 @@ class CommandTool(Tool):
         if not words:
             raise InputError("--command is empty; give the program that labels a design, as in 'python tool.py'")
         argv = [str(Path(word).absolute()) if _is_local(word, index) else word for index, word in enumerate(words)]
-        return cls(tuple(words), tuple(argv))
+        relative = (word for word in argv[1:] if not word.startswith(os.sep))
+        return cls(tuple(words), tuple(argv), tuple(word for word in relative if os.access(word, os.F_OK)))
 
     def identify(self) -> ToolId:
         host = socket.gethostname()
@@ -69,6 +72,8 @@ class CommandTool(Tool):
             raise SetupError(f"the command reports a fault of the set-up: {quote(str(answer.get('reason', line)))}")
         if not outcome.succeeded:
             problem = quote(last_line(folder / LOG) or line)
+            if absent := [word for word in self.left_behind if not (folder / word).exists()]:
+                problem += f" (it runs in a fresh folder, so give the absolute path of {absent[0]})"
         elif answer is None:
             problem = f"its last line is not a JSON object: {quote(line)}" if line else "it printed nothing"
         else:

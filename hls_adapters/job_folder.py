@@ -45,13 +45,21 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_script(path: Path, commands: Sequence[Sequence[str]], settings: Path | None = None) -> None:
-    """Write a shell script that runs commands in its own folder until one fails, after the tool's settings."""
-    lines = ["#!/usr/bin/env bash", 'cd "$(dirname "$0")" || exit']
-    if settings:
-        lines.append(shlex.join(["source", str(settings)]))
-    lines.append(" &&\n".join(map(shlex.join, commands)))
+    """Write a shell script that runs commands until one fails."""
+    _write_shell(path, " &&\n".join(map(shlex.join, commands)), settings)
+
+
+def write_choice(path: Path, commands: Sequence[Sequence[str]], settings: Path | None) -> None:
+    """Write a shell script that runs the first of these commands whose program the machine has."""
+    tried = [f"command -v {shlex.quote(argv[0])} > /dev/null && exec {shlex.join(argv)}" for argv in commands[:-1]]
+    _write_shell(path, "\n".join([*tried, shlex.join(commands[-1])]), settings)
+
+
+def _write_shell(path: Path, body: str, settings: Path | None) -> None:
+    """The script works in its own folder, after the tool's settings."""
+    sourced = [shlex.join(["source", str(settings)])] if settings else []
     with writing(path.parent):
-        write_text(path, "\n".join(lines) + "\n")
+        write_text(path, "\n".join(["#!/usr/bin/env bash", 'cd "$(dirname "$0")" || exit', *sourced, body, ""]))
         path.chmod(0o755)
 
 

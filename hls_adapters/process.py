@@ -53,9 +53,9 @@ class Outcome:
     def describe(self, limits: Limits) -> str:
         """What became of the program, as words that follow its name."""
         if self.ending is Ending.TIMEOUT:
-            return f"passed the time limit of {limits.timeout_seconds:g} s"
+            return f"exceeded the time limit of {limits.timeout_seconds:g} s"
         if self.ending is Ending.MEMORY:
-            return f"passed the memory limit of {limits.memory_gb:g} GB"
+            return f"exceeded the memory limit of {limits.memory_gb:g} GB"
         if self.exit_status is None:
             return f"printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MB"
         if self.exit_status < 0:

@@ -125,7 +125,9 @@ def _in_vitis(stage: Stage, tool: VitisTool, job: Job, testbench: Testbench, fol
     check_disk(folder, folder / LOG)
     if outcome.ending is not Ending.EXITED:
         return Verdict.FAILED, f"Vitis HLS {outcome.describe(job.limits)}"
-    return Verdict.FAILED, _complaint(folder) or str(failure or f"Vitis HLS {outcome.describe(job.limits)} before it")
+    return Verdict.FAILED, _complaint(folder) or str(
+        failure or f"Vitis HLS {outcome.describe(job.limits)} without finishing it"
+    )
 
 
 def _on_host(job: Job, testbench: Testbench, folder: Path) -> tuple[Verdict, str]:

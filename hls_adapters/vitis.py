@@ -12,7 +12,7 @@ from dse.target import Flow, Target
 from hls_adapters import installation, tcl
 from hls_adapters.faults import diagnose
 from hls_adapters.installation import Installation
-from hls_adapters.job_folder import LOG, REPEAT, VITIS_PROJECT, write_kernel, write_script, write_text
+from hls_adapters.job_folder import LOG, REPEAT, VITIS_PROJECT, write_choice, write_kernel, write_text
 from hls_adapters.output import quote
 from hls_adapters.plain_names import plainly_named
 from hls_adapters.process import Outcome, run_process
@@ -74,7 +74,10 @@ class VitisTool(Tool):
         text = tcl.script(sources, target, vivado_hls=vivado_hls, files=files, settings=settings, steps=steps)
         write_kernel(sources, point, folder)
         write_text(folder / SCRIPT, text)
-        write_script(folder / shell_script, [_command(launcher)], self.settings)
+        # The folder may be taken to another machine, so it falls back on any launcher that takes the same Tcl.
+        names = ("vivado_hls",) if vivado_hls else ("vitis-run", "vitis_hls")
+        launchers = dict.fromkeys((launcher, *map(Path, names)))
+        write_choice(folder / shell_script, [_command(each) for each in launchers], self.settings)
 
     def launch(self, job: Job, folder: Path) -> Outcome:
         """Run the project that has been written in a folder."""

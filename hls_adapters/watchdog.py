@@ -35,8 +35,8 @@ def main() -> None:
         os.chdir(order["folder"])
         started = time.monotonic()
         pid = start(order)
-    except OSError as error:
-        tell({"ending": "not_started", "error": error.strerror})
+    except (OSError, ValueError) as error:
+        tell({"ending": "not_started", "error": getattr(error, "strerror", str(error))})
         return
     try:
         tell({"pid": pid})

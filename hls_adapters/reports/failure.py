@@ -7,7 +7,8 @@ from enum import Enum
 from dse.design import Status
 
 DISK_FULL = re.compile(
-    r"no space left on device|disk quota exceeded|not enough (disk )?space|\bdisk (is )?full", re.IGNORECASE
+    r"no space left on device|disk quota exceeded|not enough (disk space|space for operation)|\bdisk (is )?full",
+    re.IGNORECASE,
 )
 
 

@@ -41,6 +41,7 @@ _ERROR_RULES = (
 # These need no severity: they come from the operating system, or are Merlin's warnings.
 _TEXT_RULES = (
     (DISK_FULL.pattern, Cause.DISK_FULL),
+    (r"(?m)^(?!info|warning).{0,80}?licen(?:[cs]e check ?out failed|sing error)", Cause.LICENCE),
     ("error while loading shared libraries", Cause.INSTALLATION),
     ("memory burst not inferred|coarse-grained (pipelining|parallelization) not applied", Cause.EARLY_REJECT),
 )

@@ -48,6 +48,8 @@ def test_scripts_are_the_users_but_the_kernel_is_the_jobs(stand_ins, folder, tmp
         tool = CommandTool.parse(command)
         assert tool.run(job_for(), folder).latency_cycles > 0
         assert tool.identify().settings == command
+    (tmp_path / "limits.csv").touch()
+    assert "absolute path of limits.csv" in CommandTool.parse("cat blur.c limits.csv").run(job_for(), folder).reason
     (tmp_path / "count.sh").unlink()
     with pytest.raises(SetupError, match=r"count\.sh, was not found"):
         tool.identify()

@@ -1,11 +1,13 @@
 import subprocess
 
+import pytest
+
 from dse.kernel.load import load_kernel
 from dse.kernel.project import read_project
 from dse.target import Flow, Target
 from hls_adapters.export import write_design
 from hls_adapters.vitis import VitisTool
-from tests.adapters.support import job_for
+from tests.adapters.support import KERNEL, SOURCES, job_for, space_of
 
 
 def test_the_project_runs_as_the_design_was_labelled(stand_ins, folder, tmp_path):
@@ -20,10 +22,11 @@ def test_the_project_runs_as_the_design_was_labelled(stand_ins, folder, tmp_path
     assert stand_ins.calls() == 2 * labelled
 
 
-def test_the_directives_name_labels_that_their_kernel_has(stand_ins, folder):
-    stand_ins.install("vitis-run")
+@pytest.mark.parametrize("launcher", ["vitis-run", "vitis_hls"])
+def test_the_directives_name_labels_that_their_kernel_has(stand_ins, folder, launcher):
     job = job_for()
     write_design(job.space, job.point, job.target, folder)
+    stand_ins.install(launcher)
     subprocess.run([folder / "as-directives" / "run.sh"], check=True, capture_output=True)
     [(*options, place)] = stand_ins.calls("set_directive_unroll")
     function, label = place.split("/")
@@ -31,6 +34,14 @@ def test_the_directives_name_labels_that_their_kernel_has(stand_ins, folder):
     assert (options, function) == (["-factor", "2"], "blur")
     assert f"{label}:" in kernel
     assert "#pragma" not in kernel
+
+
+def test_a_kernel_with_slots_is_written_with_none_left(stand_ins, folder):
+    text = KERNEL.replace(b"i++) {\n", b"i++) {\n#pragma HLS unroll factor=auto{U}\n")
+    write_design(space_of(SOURCES.with_files({"blur.c": text})), {"U": 4}, Target(), folder)
+    assert "factor=4" in (folder / "blur.c").read_text()
+    assert "-factor 4" in (folder / "as-directives" / "directives.tcl").read_text()
+    assert not any("auto{" in path.read_text() for path in folder.rglob("*.c"))
 
 
 def test_the_config_reads_back_as_a_project(stand_ins, folder):

@@ -14,6 +14,7 @@ HARMLESS = [
     "WARNING: [HLS 200-871] Estimated clock period exceeds the target",
     "WARNING: [HLS 207-5292] unused parameter 'error'",
     "INFO: [HLS 200-10] Analyzing design file 'license.c' ...",
+    "WARNING: license checkout failed, trying the next server",
     "INFO: [Common 17-349] Got license for feature 'HLS'",
 ]
 CAUSES = {
@@ -29,6 +30,8 @@ CAUSES = {
     "ERROR: [HLS 200-1023] Part 'x' is not installed.": Cause.PART_NOT_INSTALLED,
     "ERROR: [HLS 200-1023] Part 'x' is not supported by the current license.": Cause.LICENCE,
     "ERROR: no valid license was found": Cause.LICENCE,
+    "FlexNet Licensing error:-15,570": Cause.LICENCE,
+    "ERROR: [IMPL 213-28] There is not enough space for this array": Cause.SYNTHESIS_FAILED,
     "write: Disk quota exceeded": Cause.DISK_FULL,
     "clang: error while loading shared libraries: libz.so.1": Cause.INSTALLATION,
     "ERROR: [MERCC-3057] Syntax check failed.": Cause.SOURCE,

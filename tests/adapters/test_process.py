@@ -55,7 +55,7 @@ def test_the_memory_limit_is_on_the_whole_tree(folder):
     limits = Limits(PATIENCE_SECONDS, memory_gb=0.06)
     outcome = shell(f"{hog} & {hog}", folder, limits)
     assert outcome.ending is Ending.MEMORY
-    assert outcome.describe(limits) == "passed the memory limit of 0.06 GB"
+    assert outcome.describe(limits) == "exceeded the memory limit of 0.06 GB"
 
 
 def test_output_is_limited(folder, monkeypatch):
