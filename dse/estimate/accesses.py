@@ -10,6 +10,7 @@ from dse.estimate.nest import Nest, body_of, column
 from dse.kernel.model import Array, Kernel, OpKind, Storage, Subscript
 
 _UNKNOWN_EXTENT = 1024
+_BUS_BITS = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,11 @@ class Walk:
 
 def shape_of(array: Array) -> tuple[int, ...]:
     return tuple(extent or _UNKNOWN_EXTENT for extent in array.shape) or (1,)
+
+
+def lanes_of(array: Array) -> int:
+    """The elements in one beat of a bus, which Merlin widens only as far as divides a row."""
+    return math.gcd(max(_BUS_BITS // max(array.element_bits, 1), 1), shape_of(array)[-1])
 
 
 def find_walks(kernel: Kernel) -> list[Walk]:
@@ -69,6 +75,8 @@ class Arrays:
         self.extents = np.array(padded, dtype=float).reshape(self.size, self.rank, 1)
         self.elements = self.extents.prod(axis=1)
         self.element_bits = column(max(array.element_bits, 1) for array in arrays)
+        self.last = np.array([len(shape_of(array)) - 1 for array in arrays], dtype=int)
+        self.lanes = column(map(lanes_of, arrays))
         self.argument = column((array.storage is Storage.ARGUMENT for array in arrays), bool)
         self.stream = column((array.storage is Storage.STREAM for array in arrays), bool)
         self.off_chip = column((array.off_chip for array in arrays), bool)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dse.estimate.accesses import Walk, shape_of
+from dse.estimate.accesses import Walk, lanes_of, shape_of
 from dse.estimate.constants import Timing
 from dse.estimate.nest import Floats, Nest, ceil, column
 from dse.kernel.model import Array, Kernel, Storage
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 BUFFER_BITS = 8 * 1024 * 1024
 """Merlin copies a larger argument piece by piece."""
-_BUS_BITS = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +74,7 @@ class Bursts:
         self._of_array = (np.arange(len(kernel.arrays))[:, None] == [site.array for site in sites]).astype(float)
 
         self._gapped = self._span > 2 * self._stride
-        self._entangled = self._gapped & column((len(kernel.arrays[site.array].shape) == 1 for site in sites), bool)
+        self._flat = column((len(kernel.arrays[site.array].shape) == 1 and site.span > 1 for site in sites), bool)
         self._fits = self._whole | column((site.span <= _limit(kernel, site) for site in sites), bool)
         self._forced = column((_is_forced(site, sites, kernel, nest) for site in sites), bool)
 
@@ -93,7 +92,7 @@ class Bursts:
         """Time the copies, given each loop's iterations over the whole kernel."""
         tile = np.maximum(plan.tile, 1)
         tiled, strip = plan.tiled[self._body], plan.tile[self._body] > 0
-        refetched = plan.outlined[self._body] & self._entangled & ~tiled
+        refetched = plan.outlined[self._body] & self._gapped & self._flat & ~tiled
         offered = (
             tiled | (strip & ~self._gapped) | refetched | self._whole | (self._forced & ~plan.dissolved[self._body])
         )
@@ -101,10 +100,14 @@ class Bursts:
         unserved = self._served_by @ offered.astype(np.float32) == 0
         active = offered & (self._needs_of @ unserved.astype(np.float32) > 0)
         span = np.minimum(self._span + self._stride * (tile * plan.unroll - 1)[self._body], self._elements)
-        share = np.where(self._whole, 1, np.where(self._gapped, timing["gapped_lanes"], timing["tile_lanes"]))
-        share = np.minimum(np.where(refetched, timing["declined_lanes"], share), 1)
+        share = np.where(self._gapped, timing["gapped_lanes"], np.where(self._flat, timing["tile_lanes"], 1))
+        share = np.where(self._whole, 1, np.minimum(np.where(refetched, timing["declined_lanes"], share), 1))
         bursts = active * np.where(refetched, tile[self._body], 1)
-        beats = bursts * ceil(span / self._lanes**share)
+        beats = (
+            bursts
+            * ceil(span / self._lanes**share)
+            * np.where(self._whole | self._gapped | self._flat, 1, timing["row_beat"])
+        )
         latency = np.where(np.arange(len(tile))[:, None] == 0, timing["burst_cycles"], timing["tile_burst_cycles"])
 
         def cycles(at_body: Floats) -> Floats:
@@ -143,8 +146,6 @@ def _site(body: int, index: int, array: Array, walks: list[Walk], nest: Nest) ->
         offsets = sum(pitch * (o[-1] - o[0]) for pitch, o in zip(pitches, walk.offsets, strict=False))
         return math.prod(shape) if walk.irregular else 1 + inner + offsets
 
-    # The bus is widened only as far as divides a row.
-    lanes = max(_BUS_BITS // max(array.element_bits, 1), 1)
     return _Site(
         body,
         index,
@@ -153,6 +154,6 @@ def _site(body: int, index: int, array: Array, walks: list[Walk], nest: Nest) ->
         span=max(map(span, walks)),
         stride=max(stride(walk, body) for walk in walks),
         elements=math.prod(shape),
-        lanes=math.gcd(lanes, shape[-1]),
+        lanes=lanes_of(array),
         walks=walks,
     )

@@ -12,7 +12,7 @@ from dse.estimate.bursts import BUFFER_BITS, Transfers
 from dse.estimate.datapath import SHARED_UNITS, UNITS
 from dse.estimate.memory import Memory
 from dse.estimate.nest import Floats, ceil
-from dse.estimate.plan import Blocks, Plan, is_ragged
+from dse.estimate.plan import Blocks, Plan
 from dse.estimate.profile import Profile
 from dse.estimate.schedule import Pace
 
@@ -104,6 +104,7 @@ def _count_storage(profile: Profile, memory: Memory, transfers: Transfers | None
     bits = elements * arrays.element_bits * np.ones_like(banks)
     in_registers = banks >= elements
     in_blocks = (bits / banks > _LUT_RAM_BITS) & ~in_registers
+    whole = memory.factors.astype(np.int64)
     depth_blocks = np.maximum(ceil(bits / banks / _BLOCK_BITS), ceil(arrays.element_bits / _BLOCK_WIDTH))
     return {
         "ram_blocks": in_blocks * banks * depth_blocks,
@@ -111,11 +112,13 @@ def _count_storage(profile: Profile, memory: Memory, transfers: Transfers | None
         "small_banks": (~in_blocks & ~in_registers) * banks,
         "register_bits": in_registers * bits,
         "banks": banks - 1,
+        "tile_banks": (elements < arrays.elements) * (elements > 0) * in_blocks * banks,
+        "odd_banks": np.where(whole & (whole - 1), memory.factors**2, 0).sum(axis=1),
         "axi_ports": ports * np.ones_like(banks),
     }
 
 
-def risk_signs(profile: Profile, plan: Plan, blocks: Blocks, totals: Terms, run_seconds: Floats) -> Terms:
+def risk_signs(profile: Profile, plan: Plan, totals: Terms, run_seconds: Floats) -> Terms:
     """Each [designs]: what goes with a refusal or a time-out. The risk is a logistic function of their weighted sum."""
     return {
         "kernel": totals["kernel"],
@@ -123,11 +126,8 @@ def risk_signs(profile: Profile, plan: Plan, blocks: Blocks, totals: Terms, run_
         "log_operations": np.log2(1 + totals["operations"]),
         "log_banks": np.log2(1 + totals["banks"]),
         "log_mux_inputs": np.log2(1 + totals["mux_inputs"]),
-        "log_concurrent_copies": np.log2(blocks.concurrent_copies.max(axis=0)),
         "declined_pipelines": plan.declined_pipeline.sum(axis=0, dtype=float),
         "declined_unrolls": plan.declined_unroll.sum(axis=0, dtype=float),
-        "staged_loops": plan.staged.sum(axis=0, dtype=float),
         "tiled_loops": plan.tiled.sum(axis=0, dtype=float),
         "column_splits": ((plan.tiled | plan.concurrent) & profile.by_columns).sum(axis=0, dtype=float),
-        "ragged_loops": is_ragged(profile.nest, plan, blocks).sum(axis=0, dtype=float),
     }

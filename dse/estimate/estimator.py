@@ -122,7 +122,7 @@ class Estimator:
         hardware = hardware_of(profile, built)
         totals = hardware.totals()
         run_seconds = weigh(totals, costs["seconds"])
-        risk = weigh(risk_signs(profile, plan, blocks, totals, run_seconds), self._constants["rejection"])
+        risk = weigh(risk_signs(profile, plan, totals, run_seconds), self._constants["rejection"])
         transfer_cycles = self._transfer_cycles(built)
         return Estimate(
             latency_cycles=np.maximum(ceil(schedule.cycles[0]), 1),

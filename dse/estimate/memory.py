@@ -17,12 +17,16 @@ _RAM_PORTS = 2
 class Memory:
     pressure: Floats
     """[bodies, designs]: the cycles for which one iteration of the block holds its busiest port."""
+    other_pressure: Floats
+    """[bodies, designs]: the cycles at all its other ports together."""
     accesses: Floats
     """[bodies, designs]: the body's distinct accesses in one block."""
     mux_inputs: Floats
     """[bodies, designs]: the banks among which those accesses must choose at run time."""
     array_pressure: Floats
     """[arrays, designs]: the worst over all blocks."""
+    factors: Floats
+    """[arrays, dimensions, designs]: the banks along each dimension."""
     banks: Floats
     """[arrays, designs]."""
     axi_cycles: Floats
@@ -64,24 +68,33 @@ def memory_vitis(profile: Profile, plan: Plan, blocks: Blocks, directives: Direc
     axi = unrolled.accesses * np.where(contiguous, timing["axi_burst_beat"], timing["axi_scattered_beat"])
     off_chip = arrays.off_chip[walks.array]
     cycles = np.where(off_chip, axi, cycles * ~unrolled.hoisted)
-    return _contend(profile, unrolled, cycles, choices, banks, axi * off_chip)
+    return _contend(profile, unrolled, cycles, choices, factor, axi * off_chip)
 
 
 def memory_merlin(profile: Profile, plan: Plan, blocks: Blocks, timing: Timing) -> Memory:
     """Merlin partitions its buffers to suit the unrolling, which works as far as the indices are simple."""
-    walks = profile.walks
+    arrays, walks = profile.arrays, profile.walks
     unrolled = _unroll_walks(profile, plan, blocks)
     skill = np.where(
         walks.irregular, timing["irregular_banking"], np.where(walks.tangled, timing["tangled_banking"], 1)
     )
-    refused = ((walks.strides[:, -1] > 0) & (unrolled.factors > timing["bank_limit"])).any(axis=1)
+    refused = (
+        (walks.strides[np.arange(walks.size), arrays.last[walks.array]] > 0) & (unrolled.factors > timing["bank_limit"])
+    ).any(axis=1)
     reached = np.where(refused, 1, unrolled.accesses ** np.minimum(skill, 1))
     cycles = unrolled.accesses / (reached * _RAM_PORTS) * ~unrolled.hoisted
 
-    spread = np.where(walks.moves, plan.unroll[walks.loops], 1).prod(axis=1)
-    banks = np.clip(_worst_by_array(profile, np.where(refused, 1, spread * walks.count)), 1, profile.arrays.elements)
-    choices = np.where(walks.irregular | walks.tangled, np.minimum(banks[walks.array], timing["bank_limit"]), 1)
-    return _contend(profile, unrolled, cycles, choices, banks, np.zeros_like(cycles))
+    # Each dimension gets the most banks that any walk needs, and a row at least those that a beat of the bus fills.
+    moved = np.where(walks.strides > 0, plan.unroll[walks.loops][:, None], 1).prod(axis=2) * walks.offset_count
+    needed = np.where(refused[:, None], 1, np.maximum(moved, (walks.irregular * reached)[:, None] ** (1 / arrays.rank)))
+    factors = np.maximum(_worst_by_array(profile, needed), 1)
+    factors[np.arange(arrays.size), arrays.last] = np.maximum(
+        factors[np.arange(arrays.size), arrays.last], arrays.argument * arrays.lanes
+    )
+    factors = np.minimum(factors, arrays.extents)
+    banks = factors.prod(axis=1)[walks.array]
+    choices = np.where(walks.irregular | walks.tangled, banks, np.maximum(banks / needed.prod(axis=1), 1))
+    return _contend(profile, unrolled, cycles, choices, factors, np.zeros_like(cycles))
 
 
 def _unroll_walks(profile: Profile, plan: Plan, blocks: Blocks) -> _Unrolled:
@@ -128,23 +141,26 @@ def _reach_banks(
 
 
 def _contend(
-    profile: Profile, unrolled: _Unrolled, cycles: Floats, choices: Floats, banks: Floats, axi_cycles: Floats
+    profile: Profile, unrolled: _Unrolled, cycles: Floats, choices: Floats, factors: Floats, axi_cycles: Floats
 ) -> Memory:
     """Add up the walks that use the same port in the same block."""
     walks, bodies = profile.walks, profile.nest.size
     slot = np.take_along_axis(walks.slot, unrolled.level, axis=1)
     load = scatter_sum(slot, cycles, walks.slot_count)
     in_body = (np.arange(bodies)[:, None] == walks.body).astype(float)
+    pressure = np.array([load[slots].max(axis=0, initial=0) for slots in walks.slots_of_body])
     return Memory(
-        pressure=np.array([load[slots].max(axis=0, initial=0) for slots in walks.slots_of_body]),
+        pressure=pressure,
+        other_pressure=np.array([load[slots].sum(axis=0) for slots in walks.slots_of_body]) - pressure,
         accesses=in_body @ unrolled.accesses,
         mux_inputs=in_body @ (unrolled.accesses * (choices - 1)),
         array_pressure=_worst_by_array(profile, np.take_along_axis(load, slot, axis=0)),
-        banks=banks,
+        factors=factors,
+        banks=factors.prod(axis=1),
         axi_cycles=axi_cycles,
     )
 
 
 def _worst_by_array(profile: Profile, values: Floats) -> Floats:
     worst = [values[walks].max(axis=0, initial=0) for walks in profile.walks.of_array]
-    return np.array(worst).reshape(profile.arrays.size, values.shape[1])
+    return np.array(worst).reshape(profile.arrays.size, *values.shape[1:])

@@ -46,11 +46,13 @@ def pace_blocks(
     path, chain = datapath.path @ delays, datapath.chain @ delays
     ragged = is_ragged(profile.nest, plan, blocks)
 
+    # A long iteration cannot keep all its ports busy at once.
+    ports = ceil(memory.pressure) + np.floor(
+        np.minimum(memory.other_pressure, 2 * memory.pressure) * timing["port_rest"] + 1e-6
+    )
     recurrence = chain * _chains_an_iteration(profile, plan, timing)
     recurrence *= (REFERENCE_CLOCK_NS / clock_ns) ** timing["recurrence_clock"]
-    ii = np.maximum(np.maximum(ceil(memory.pressure), np.rint(recurrence)), 1) * np.where(
-        ragged, timing["ragged_ii"], 1
-    )
+    ii = np.maximum(np.maximum(ports, np.rint(recurrence)), 1) * np.where(ragged, timing["ragged_ii"], 1)
 
     # Unrolled copies of a recurrence run in turn, unless it is a sum that is regrouped into a tree.
     chained = (datapath.carries & ~plan.regrouped) * (plan.unroll - 1)
