@@ -52,9 +52,14 @@ class Bracket:
         """How many arms may go on from a rung to the next."""
         return self.rungs[rung + 1].arms if rung < self.s else 0
 
+    def limited_to(self, arms: int) -> "Bracket":
+        """The same rungs, with no more than `arms` on any."""
+        return Bracket(tuple(Rung(min(rung.arms, arms), rung.resource) for rung in self.rungs))
 
-def plan(max_resource: int, eta: int, available: int | None = None) -> tuple[Bracket, ...]:
-    """The brackets of one band, from the widest down to s = 0. Every bracket ends at `max_resource`.
+
+def plan(max_resource: int, eta: int, available: int | None = None, *, min_resource: int = 1) -> tuple[Bracket, ...]:
+    """The brackets of one band, from the widest down to s = 0. Every bracket ends at `max_resource`,
+    and none starts below `min_resource`.
 
     If only `available` arms exist and the band wants more, the brackets shrink in proportion and empty ones go.
     """
@@ -63,7 +68,7 @@ def plan(max_resource: int, eta: int, available: int | None = None) -> tuple[Bra
     if eta < 2:
         raise InputError(f"eta is {eta}; it must be 2 or more")
     count = 1
-    while eta**count <= max_resource:
+    while min_resource * eta**count <= max_resource:
         count += 1
     sizes = {s: -(-count * eta**s // (s + 1)) for s in reversed(range(count))}
     if sum(sizes.values()) > MAX_BAND_ARMS:

@@ -1,0 +1,1 @@
+"""HPEE on the parameters of any program, under a power cap: the ideas behind `dse tune`."""

@@ -1,0 +1,80 @@
+"""One HPEE band over a program's parameters. Its brackets run in turn, so later ones can learn from earlier ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from dse.hpee import BandRunner, Bracket, Listener, Score, finalists, run_band
+from dse.tuning.parameters import Configuration, ParameterSpace, identity
+from dse.tuning.runs import SECONDS, Goal, Measurer, Run, Runs, mean_of
+
+TuningScore = Score[Configuration, Runs]
+
+
+@dataclass
+class Findings:
+    """What a search has seen so far."""
+
+    goal: Goal
+    scores: list[TuningScore] = field(default_factory=list)
+
+    @property
+    def runs(self) -> list[Run]:
+        """Each run once, though several rungs and brackets may rest on it."""
+        unique = {}
+        for score in self.scores:
+            name = identity(score.step.arm)
+            unique |= {(name, run.request.size, run.request.repeat): run for run in score.state}
+        return list(unique.values())
+
+    def best(self, s: int | None = None) -> TuningScore | None:
+        """The best at the full resource, in one bracket or in all. One that ever passed the cap cannot be it."""
+        barred = {identity(score.step.arm) for score in self.scores if self.goal.over_cap(score.state[-1])}
+        scores = finalists(score for score in self.scores if s in (None, score.step.bracket.s))
+        return next((score for score in scores if identity(score.step.arm) not in barred), None)
+
+    def to_json(self) -> dict[str, Any]:
+        best = self.best()
+        return {"best": best and self._winner_json(best), "runs": len(self.runs)}
+
+    def _winner_json(self, score: TuningScore) -> dict[str, Any]:
+        figure = {} if self.goal.minimize == SECONDS else {self.goal.minimize: score.loss}
+        return figure | {
+            "point": dict(score.step.arm),
+            "seconds": mean_of([run.seconds for run in score.state]),
+            "power_w": mean_of([run.power_w for run in score.state]),
+        }
+
+
+Sampler = Callable[[ParameterSpace, int, Findings, np.random.Generator], list[Configuration]]
+"""Gives up to so many configurations for the next bracket."""
+
+
+def sample_uniformly(
+    space: ParameterSpace, count: int, findings: Findings, rng: np.random.Generator
+) -> list[Configuration]:
+    return space.configurations(space.sample(count, rng))
+
+
+def search(
+    space: ParameterSpace,
+    brackets: Sequence[Bracket],
+    measurer: Measurer,
+    seed: int,
+    *,
+    sampler: Sampler = sample_uniformly,
+    runner: BandRunner = run_band,
+    on_score: Listener[Configuration, Runs] | None = None,
+    after_bracket: Callable[[], None] | None = None,
+) -> Findings:
+    """The same seed and the same runs give the same search, which is how one that was killed resumes."""
+    findings = Findings(measurer.goal)
+    for bracket in brackets:
+        drawn = sampler(space, bracket.arms, findings, np.random.default_rng([seed, bracket.s]))
+        arms = list({identity(configuration): configuration for configuration in drawn}.values())
+        findings.scores += runner([bracket.limited_to(len(arms))], arms, measurer, on_score)
+        if after_bracket:
+            after_bracket()
+    return findings

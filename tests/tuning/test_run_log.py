@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from dse.errors import InputError
+from dse.tuning.runs import Request, Run, RunStatus
+from storage.tuning import FORMAT_KEY, RunLog
+
+RUNS = [
+    Run(Request({"x": 0.1, "on": True}, None, 0), RunStatus.OK, 1.5, 4.0, 1.5, None, 60, 1.0),
+    Run(Request({"x": "=1+1"}, 27, 0), RunStatus.TIMEOUT, error="passed the limit", timeout_s=60, finished_at=2.0),
+]
+
+
+@pytest.fixture
+def log(tmp_path):
+    log = RunLog.open(str(tmp_path), "my spec", {"command": ["p"]})
+    for run in RUNS:
+        log.add(run)
+    return log
+
+
+def parts(log):
+    return list(Path(str(log)).glob("*.parquet"))
+
+
+def test_runs_come_back_and_pandas_reads_them(log):
+    assert log.read() == RUNS
+    assert sorted(pd.read_parquet(str(log))["status"]) == ["ok", "timeout"]
+
+
+def test_a_merge_that_is_cut_short_repeats_nothing(log):
+    inputs = {path: path.read_bytes() for path in parts(log)}
+    log.compact()
+    assert len(parts(log)) == 1
+    for path, content in inputs.items():
+        path.write_bytes(content)
+    assert log.read() == RUNS
+
+
+def test_only_the_same_program_finds_the_runs(log):
+    assert RunLog.open(log.location, "renamed", {"command": ["p"]}) == log
+    assert RunLog.open(log.location, "my spec", {"command": ["q"]}).read() == []
+
+
+def test_a_fresh_log_keeps_the_old_runs_and_is_the_one_resumed(log):
+    fresh = RunLog.open(log.location, "my spec", {"command": ["p"]}, fresh=True)
+    assert (fresh.read(), log.read()) == ([], RUNS)
+    assert RunLog.open(log.location, "my spec", {"command": ["p"]}) == fresh
+
+
+def test_a_damaged_file_is_named_and_passed_over(log):
+    damaged, warnings = parts(log)[0], []
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    assert len(log.read(warnings.append)) == 1
+    assert damaged.name in warnings[0]
+
+
+def test_a_newer_format_is_refused(log):
+    path = parts(log)[0]
+    pq.write_table(pq.read_table(path).replace_schema_metadata({FORMAT_KEY: "2"}), path)
+    with pytest.raises(InputError, match="has tuning format 2"):
+        log.read()
