@@ -1,21 +1,21 @@
 """The steps of `dse explore`: from its options to a search, and from the search to its output."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from cluster.campaign import JOB_FOLDERS
 from cluster.cli import exploration_summary as summary
 from cluster.cli.app import INTERRUPTED
-from cluster.cli.campaign import _cluster_resources, make_folder
+from cluster.cli.campaign import cluster_resources, make_folder
 from cluster.cli.console import note, out, print_json, warn
+from cluster.explore_check import Checking
 from cluster.explore_folder import RunFolder
 from cluster.explore_plan import Exploration, Outcome
 from cluster.names import run_name
 from cluster.pool_settings import PoolSettings
 from cluster.runtime import connect
 from dse.design import Point
-from dse.errors import InputError
 from dse.hpee import run_band
 from dse.run_key import Limits
 from dse.search.procedures import STRATEGIES
@@ -24,26 +24,11 @@ from dse.search.runs import Stop
 from dse.space import Space
 from dse.target import Target
 from hls_adapters.replay import ReplayTool
-from hls_adapters.testbench import Testbench, check_design, read_testbench
 from hls_adapters.tool import Job, Tool
 from storage.database import Database
 
 NOTHING_FITS = 1
 CHECKS = "testbench"
-
-
-@dataclass(frozen=True, slots=True)
-class Checking:
-    """How the winner is to be checked."""
-
-    testbench: Testbench
-    cosim: bool
-
-    @classmethod
-    def read(cls, paths: Sequence[Path] | None, cosim: bool) -> "Checking | None":
-        if cosim and not paths:
-            raise InputError("--cosim runs a test bench, so it needs --testbench FILE")
-        return cls(read_testbench(paths), cosim) if paths else None
 
 
 def choose_tool(
@@ -53,7 +38,7 @@ def choose_tool(
     if replay:
         target, recorded = db.recorded(space.kernel.sources.digest, space.flow, target)
         return ReplayTool(recorded), target
-    return tool_for(space.flow, cluster_resources=_cluster_resources()), target
+    return tool_for(space.flow, cluster_resources=cluster_resources()), target
 
 
 def write_first_jobs(plan: Exploration, limits: Limits, folder: Path, as_json: bool) -> None:
@@ -112,7 +97,7 @@ def _checked(record: SearchRecord, plan: Exploration, limits: Limits, folder: Pa
         return record
     note("Running the test bench on the best design.")
     job = Job(plan.space, record.runs[record.best].point, record.target, limits)
-    checks = check_design(plan.tool, job, checking.testbench, folder, checking.cosim)
+    checks = checking.run(plan.tool, job, folder)
     for check in checks:
         if check.passed:
             note(check.describe())

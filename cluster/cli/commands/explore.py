@@ -114,6 +114,7 @@ def explore(
     from cluster.cli.console import warn
     from cluster.cli.inputs import open_space, open_target
     from cluster.cli.tools import open_tool
+    from cluster.explore_check import Checking
     from cluster.explore_folder import RunFolder
     from cluster.explore_plan import Exploration, open_domain, parse_duration
     from cluster.pool_settings import PoolSettings
@@ -128,7 +129,7 @@ def explore(
     pool = PoolSettings(Limits(timeout, memory), workers, cpus_per_run, seats, retry_failed)
     space = open_space(kernel, top, sources, include_dirs, defines, cflags, flow, space_file)
     target = open_target(kernel, part, clock, tool_version)
-    checking = steps.Checking.read(testbench, cosim)
+    checking = Checking.read(testbench, cosim)
     database = Database(db, warn)
     tool_for = partial(open_tool, tool_name, command=command, settings=settings, tcl=tcl, platform=platform)
     # In a job, `--tool auto` asks the cluster for its tools. Elsewhere, bad input is refused before Ray starts.
@@ -141,4 +142,4 @@ def explore(
             steps.write_first_jobs(plan, pool.limits, folder.path, as_json)
             return
         outcome = steps.search(plan, database, pool, folder, began, dashboard)
-    raise Exit(steps.conclude(outcome, plan, pool.limits, folder, checking, as_json))
+        raise Exit(steps.conclude(outcome, plan, pool.limits, folder, checking, as_json))
