@@ -51,6 +51,8 @@ def node_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
         "HOME": str(home),
         REAL_HOME: os.environ.get(REAL_HOME) or str(Path.home()),
         "PYTHONUSERBASE": site.getuserbase(),
+        # Tools would inherit a low priority from Ray's workers, and starve on a busy machine.
+        "RAY_worker_niceness": "0",
         # Ray would keep an idle Python for every CPU.
         "RAY_enable_worker_prestart": "0",
         "RAY_prestart_worker_first_driver": "0",
@@ -84,7 +86,7 @@ class LocalNode:
             self.folder = short_temp_folder()
             self.scratch = Path(tempfile.mkdtemp(prefix="dse-work-"))
             self.token_file: Path = head.token_file if head else self._new_token()
-            variables = self._environment() | dict(environment or {})
+            variables = self._environment(dashboard) | dict(environment or {})
         except OSError as error:
             raise SetupError(f"cannot make Ray's temporary folder: {error}") from None
         params: dict[str, Any] = {
@@ -118,10 +120,10 @@ class LocalNode:
         path.write_text(secrets.token_hex(32))
         return path
 
-    def _environment(self) -> dict[str, str]:
+    def _environment(self, dashboard: bool) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if name not in ("RAY_ADDRESS", "RAY_AUTH_TOKEN")}
         own = {SCRATCH: str(self.scratch), **self.credentials}
-        if len(tempfile.gettempdir()) > _LONGEST_TEMP_ROOT:
+        if dashboard and len(tempfile.gettempdir()) > _LONGEST_TEMP_ROOT:
             own["TMPDIR"] = str(self.folder)  # The dashboard's processes meet at a socket there.
         return inherited | node_environment(self.folder / "home") | own
 

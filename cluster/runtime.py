@@ -48,6 +48,8 @@ def connect(*, dashboard: bool = False, cpus: int | None = None) -> Iterator[Non
     else:
         dashboard = dashboard or os.environ.get(DASHBOARD, "0") not in ("", "0")
         with LocalNode(cpus=cpus, resources={_EMBEDDED: 1}, dashboard=dashboard) as node, join(node):
+            if dashboard:
+                note(f"Metrics: {node.metrics_url}")
             yield
 
 

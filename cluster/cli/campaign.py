@@ -42,7 +42,7 @@ def plan(
             batch = Batch(space, target, replayer, choice.points(space, replayer.points))
         else:
             if space.flow not in tools:
-                tools[space.flow] = tool_for(space.flow, cluster_resources=_cluster_resources())
+                tools[space.flow] = tool_for(space.flow, cluster_resources=cluster_resources())
             batch = Batch(space, target, tools[space.flow], choice.points(space))
         if choice.count and len(batch.points) < choice.count:
             note(f"{batch.name} has only {len(batch.points):,} designs to choose from, so all are labelled.")
@@ -50,7 +50,8 @@ def plan(
     return batches
 
 
-def _cluster_resources() -> Collection[str]:
+def cluster_resources() -> Collection[str]:
+    """What the nodes offer, if this is a job on a cluster."""
     if not in_job():
         return ()
     import ray

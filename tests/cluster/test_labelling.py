@@ -2,6 +2,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 import ray
 
@@ -75,6 +76,7 @@ def test_the_pool_follows_its_backlog_and_works_while_the_caller_does_not(db, sp
         wait_until(lambda: (labeller.load.busy, labeller.load.queued) == (3, 2))
         assert labeller.next_result(timeout=0) is None
         actors = [start.actor() for start in starts]
+        assert psutil.Process(starts[0].pid).nice() == psutil.Process().nice()
         title, libraries = " ".join(actors[0].cmdline()), Path(f"/proc/{actors[0].pid}/maps").read_text()
 
         stand_in.end_all()

@@ -1,0 +1,24 @@
+"""The `dse` command with a `--command` that, like a vendor's tool, only some nodes have. Run it as a script."""
+
+import os
+import sys
+
+from cluster.cli import app, tools
+from dse.errors import SetupError
+from dse.run_key import ToolId
+from hls_adapters.command import CommandTool
+
+
+class ScarceTool(CommandTool):
+    resource = None
+
+    def identify(self):
+        if "SCARCE_VERSION" not in os.environ:
+            raise SetupError("this node lacks the tool")
+        return ToolId("command", os.environ["SCARCE_VERSION"])
+
+
+if __name__ == "__main__":
+    ScarceTool.resource = sys.argv.pop(1)
+    tools.open_tool = lambda *_, command, **__: ScarceTool.parse(command)
+    app.main()
