@@ -32,6 +32,8 @@ from dse.hpee import Arm, Bracket, Evaluator, Listener, Score, State, Step, firs
 ATTEMPTS = 3
 """How often a band may lose a trial's process before it gives up."""
 
+_Key = tuple[int, int, int]
+
 # Tune's own limits on concurrency make HyperBand halve too early, so slots are counted as a resource. A byte of memory
 # is one that every node has to spare, even when tools hold all its CPUs.
 _SLOT = "memory"
@@ -80,7 +82,7 @@ class TuneRunner:
         return [scores[key] for key in sorted(scores, key=lambda key: (place[key[0]], key))]
 
     def _scores(
-        self, starts: Sequence[Sequence[Step]], evaluate: Evaluator, known: "dict[_Key, Score]"
+        self, starts: Sequence[Sequence[Step]], evaluate: Evaluator, known: dict[_Key, Score]
     ) -> Iterator[Score]:
         """Each new score of a band. If an actor is lost, the band is replayed from the scores that are `known`."""
         for _ in range(ATTEMPTS):
@@ -97,9 +99,6 @@ class TuneRunner:
                     raise
                 self.close()
         raise SetupError(f"the search lost its worker process {ATTEMPTS} times; is this machine short of memory?")
-
-
-_Key = tuple[int, int, int]
 
 
 def _key(step: Step) -> _Key:
@@ -216,24 +215,24 @@ class _Controller(TuneController):
     """Tune's event loop, kept open from one band to the next."""
 
     def __init__(self, slots: int) -> None:
-        with tempfile.TemporaryDirectory() as unused:
-            storage = StorageContext(unused, "hpee", trial_dir_name="arm")
+        with tempfile.TemporaryDirectory() as folder:
+            self._unused_storage = StorageContext(folder, "hpee", trial_dir_name="arm")
         super().__init__(
             search_alg=SearchAlgorithm(),
-            storage=storage,
+            storage=self._unused_storage,
             reuse_actors=True,
             resource_manager_factory=lambda: FixedResourceManager({_SLOT: slots}),
         )
-        self._fail_fast = self.RAISE
+        self._fail_fast: Any = self.RAISE  # As an argument, it would print a warning.
         self._actor_cache.increase_max(PlacementGroupFactory([{_SLOT: 1}]), by=slots)
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+        here: Any = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         self._class_cache: Any = {ArmTrainable: ray.remote(scheduling_strategy=here)(ArmTrainable)}
 
     def run_band(self, starts: Sequence[Sequence[Step]], evaluator: ray.ObjectRef) -> Iterator[Score]:
         scheduler = self._scheduler_alg = _Scheduler([steps[0].bracket for steps in starts])
         for steps in starts:
             for step in steps:
-                self.add_trial(_ArmTrial(_Task(step, evaluator), self._storage))
+                self.add_trial(_ArmTrial(_Task(step, evaluator), self._unused_storage))
         while self._live_trials:
             self.step()
             while scheduler.arrived:

@@ -159,8 +159,8 @@ def run_band(
 ) -> list[Score[Arm, State]]:
     """The `BandRunner` that needs no cluster: one step after another, in this process."""
     scores: list[Score[Arm, State]] = []
-    steps: list[Step[Arm, State]]
-    for steps in first_steps(brackets, arms):
+    starts: list[list[Step[Arm, State]]] = first_steps(brackets, arms)
+    for steps in starts:
         while steps:
             for step in steps:
                 scores.append(take(step, evaluate))

@@ -51,19 +51,21 @@ class RunLog:
     def open(cls, location: str, name: str, about: Mapping[str, Any], fresh: bool = False) -> Self:
         """The latest log of the runs that `about` describes, or with `fresh` a new one beside it."""
         store = open_store(location)
+        # A URI keeps its query, which names the server. A folder becomes absolute, for workers that start elsewhere.
+        location = location if "://" in location else store.location
         text = json.dumps({"format": FORMAT_VERSION, "about": about}, sort_keys=True, indent=2)
         digest = hashlib.sha256(json.dumps(about, sort_keys=True).encode()).hexdigest()[:12]
         earlier = [match for folder in store.names(TUNING) if (match := re.fullmatch(rf".*-{digest}-(\d+)", folder))]
         latest = max(earlier, key=lambda match: int(match[1]), default=None)
         if latest and not fresh:
-            return cls(store.location, f"{TUNING}/{latest[0]}")
+            return cls(location, f"{TUNING}/{latest[0]}")
         stem = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "spec"
         folder = f"{TUNING}/{stem}-{digest}-{int(latest[1]) + 1 if latest else 1}"
         store.write(f"{folder}/{ABOUT_FILE}", text.encode() + b"\n")
-        return cls(store.location, folder)
+        return cls(location, folder)
 
     def __str__(self) -> str:
-        return f"{self.location}/{self.folder}"
+        return open_store(self.location).describe(self.folder)
 
     def add(self, run: Run) -> None:
         """On return, the run survives a kill or a power cut."""

@@ -23,7 +23,7 @@ class Findings:
     @property
     def runs(self) -> list[Run]:
         """Each run once, though several rungs and brackets may rest on it."""
-        unique = {}
+        unique: dict[tuple, Run] = {}
         for score in self.scores:
             name = identity(score.step.arm)
             unique |= {(name, run.request.size, run.request.repeat): run for run in score.state}

@@ -42,6 +42,7 @@ _EXAMPLES = {
 }
 _SYNONYMS = {"environment": "env", "minimise": "minimize", "timeout": "timeout_s", "r": "max_resource"}
 _SYNTAX_HINTS = {
+    r"^```": "remove the Markdown fence",
     r"[\u2018\u2019\u201c\u201d]": 'use plain quotes ("), not curly ones',
     r";": "separate items with commas, and start comments with #",
     r"=\s*[+-]?\d+,\d": "write a decimal point, not a comma",
@@ -127,7 +128,7 @@ class SpecTable(_Table):
     def read(cls, path: Path) -> Self:
         lines = re.split(r"\r\n?|\n", read_text(path, MAX_SPEC_BYTES))
         try:
-            return cls.model_validate(tomllib.loads("\n".join(lines)))
+            return cls.model_validate(_parse("\n".join(lines)))
         except ValidationError as error:
             # A misspelt key is reported before the key that it leaves missing.
             first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
@@ -136,6 +137,13 @@ class SpecTable(_Table):
             raise InputError(_explain_syntax(path, lines, str(error))) from None
         except (RecursionError, ValueError):
             raise InputError(f"{path}: its TOML is nested too deeply, or holds too long a number") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))  # As in text copied from a web page.
 
 
 def _explain_syntax(path: Path, lines: list[str], complaint: str) -> str:

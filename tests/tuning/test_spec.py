@@ -54,6 +54,7 @@ def test_the_documented_spec(read):
         SPEC.encode("utf-16"),
         SPEC.replace("\n", "\r\n"),
         SPEC.replace("\n", "\r"),
+        SPEC.replace("= ", "=\xa0"),
         SPEC.replace("\n", " \n\n"),
         SPEC.replace("[1, 2, 4]", "[1.0, 2.0, 4.0, 4]").replace("= 27", "= 27.0").replace("= 3", '= "3"'),
         SPEC.replace("max_resource", "Max-Resource").replace("[parameters]", "[PARAMETERS]").replace("low", "Low"),

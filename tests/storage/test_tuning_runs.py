@@ -63,3 +63,13 @@ def test_a_newer_format_is_refused(log):
     pq.write_table(pq.read_table(path).replace_schema_metadata({FORMAT_KEY: "2"}), path)
     with pytest.raises(InputError, match="has tuning format 2"):
         log.read()
+
+
+def test_a_log_in_a_bucket_keeps_the_options_of_its_uri(s3_location, s3_endpoint):
+    location = f"{s3_location}?endpoint_override={s3_endpoint}"
+    log = RunLog.open(location, "spec", {})
+    for run in RUNS:
+        log.add(run)
+    log.compact()
+    assert log.location == location
+    assert RunLog.open(location, "spec", {}).read() == RUNS
