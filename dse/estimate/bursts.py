@@ -75,6 +75,7 @@ class Bursts:
 
         self._gapped = self._span > 2 * self._stride
         self._flat = column((len(kernel.arrays[site.array].shape) == 1 and site.span > 1 for site in sites), bool)
+        self._uniform = column((all(w.strides == site.walks[0].strides for w in site.walks) for site in sites), bool)
         self._fits = self._whole | column((site.span <= _limit(kernel, site) for site in sites), bool)
         self._forced = column((_is_forced(site, sites, kernel, nest) for site in sites), bool)
 
@@ -92,7 +93,7 @@ class Bursts:
         """Time the copies, given each loop's iterations over the whole kernel."""
         tile = np.maximum(plan.tile, 1)
         tiled, strip = plan.tiled[self._body], plan.tile[self._body] > 0
-        refetched = plan.outlined[self._body] & self._gapped & self._flat & ~tiled
+        refetched = plan.outlined[self._body] & self._gapped & self._uniform & ~tiled
         offered = (
             tiled | (strip & ~self._gapped) | refetched | self._whole | (self._forced & ~plan.dissolved[self._body])
         )

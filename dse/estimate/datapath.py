@@ -55,10 +55,9 @@ class Datapath:
         self.counts = np.zeros((nest.size, len(UNITS)))
         for operation, unit in zip(kernel.operations, self._units, strict=True):
             self.counts[body_of(operation.loop), unit] += _size(operation)
-        branching = {
-            body_of(operation.loop) for operation in kernel.operations if operation.conditional and operation.access
-        }
+        branching = {body_of(o.loop) for o in kernel.operations if _is_guarded_store(o)}
         self.branches = column((body in branching for body in range(nest.size)), bool)
+        """Whether the body has a conditional store to a place that moves."""
         self.path = self._longest_paths(nest)
         self.chain = np.zeros_like(self.counts)
         """The recurrence that limits the loop most, with its inner loops unrolled."""
@@ -127,6 +126,12 @@ def _unit(kernel: Kernel, operation: Operation) -> str:
     return f"double_{core}" if operation.bits > 32 else f"float_{core}"
 
 
+def _is_guarded_store(operation: Operation) -> bool:
+    subscripts = operation.access.subscripts if operation.access else ()
+    moves = any(s.irregular or operation.loop in dict(s.strides) for s in subscripts)
+    return operation.kind is OpKind.STORE and operation.conditional and moves
+
+
 def _size(operation: Operation) -> float:
     """The area of an operation relative to its unit's, which for integers is 32 bits wide."""
     if operation.floating or operation.access:
@@ -136,4 +141,6 @@ def _size(operation: Operation) -> float:
 
 
 def _declares_reduction(loop: Loop) -> bool:
-    return any(pragma.dialect == "ACCEL" and pragma.option("reduction") is not None for pragma in loop.pragmas)
+    """A bare `reduction`, with no variable, has no effect."""
+    declared = {pragma.option("reduction") for pragma in loop.pragmas if pragma.dialect == "ACCEL"}
+    return all(recurrence.variable in declared for recurrence in loop.recurrences)

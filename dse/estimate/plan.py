@@ -120,7 +120,7 @@ def plan_merlin(profile: Profile, directives: Directives, timing: Timing) -> Pla
         unroll=unroll,
         regrouped=datapath.sums_integers | (datapath.declares_reduction & ~flattened & ~small),
         dissolved=dissolved,
-        pipelined=nest.is_loop & ~dissolved & ~has_loops,
+        pipelined=nest.is_loop & ~dissolved & ~has_loops & ~flattened,
         has_loops=has_loops,
         concurrent=has_loops & (unroll > 1),
         staged=coarse & ~datapath.carries & ~profile.perfect,

@@ -40,9 +40,16 @@ class Profile:
 
 def _separable(body: int, walks: list[Walk]) -> bool:
     written = {walk.array for walk in walks if walk.stores}
-    shares_a_dimension = any(body in strides and len(strides) > 1 for walk in walks for strides in walk.strides)
-    changed = [walk for walk in walks if walk.array in written]
-    return not (shares_a_dimension or _by_columns(body, changed) or any(walk.irregular for walk in changed))
+
+    def is_sliced(walk: Walk) -> bool:
+        moved = [
+            (strides, offsets) for strides, offsets in zip(walk.strides, walk.offsets, strict=True) if body in strides
+        ]
+        along_rows = len(walk.strides) > 1 and body in walk.strides[-1]
+        alone = all(len(strides) == 1 and len(offsets) == 1 for strides, offsets in moved)
+        return alone and not (walk.array in written and (along_rows or walk.irregular))
+
+    return all(map(is_sliced, walks))
 
 
 def _by_columns(body: int, walks: list[Walk]) -> bool:

@@ -13,6 +13,8 @@ from dse.estimate.nest import Floats, ceil
 from dse.estimate.plan import Blocks, Plan, is_ragged
 from dse.estimate.profile import Profile
 
+_FEW_ITERATIONS = 3
+
 
 @dataclass(frozen=True, slots=True)
 class Pace:
@@ -52,7 +54,13 @@ def pace_blocks(
     )
     recurrence = chain * _chains_an_iteration(profile, plan, timing)
     recurrence *= (REFERENCE_CLOCK_NS / clock_ns) ** timing["recurrence_clock"]
-    ii = np.maximum(np.maximum(ports, np.rint(recurrence)), 1) * np.where(ragged, timing["ragged_ii"], 1)
+    ii = np.maximum(np.maximum(ports, np.rint(recurrence)), 1)
+
+    # Conditional stores of unrolled copies cannot be told apart, and with few iterations left they run in turn.
+    guarded = datapath.branches & (plan.unroll > 1)
+    in_order = (blocks.iterations <= _FEW_ITERATIONS) * path * plan.unroll * timing["branch_serial"]
+    ii = np.where(guarded, np.maximum(ii, np.rint(np.maximum(plan.unroll * timing["branch_ii"], in_order))), ii)
+    ii *= np.where(ragged, timing["ragged_ii"], 1)
 
     # Unrolled copies of a recurrence run in turn, unless it is a sum that is regrouped into a tree.
     chained = (datapath.carries & ~plan.regrouped) * (plan.unroll - 1)
