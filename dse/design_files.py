@@ -19,7 +19,7 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 def read_designs(path: Path) -> list[Design]:
     """The designs of a JSON or CSV file, each point as it is written."""
     designs = []
-    for place, entry in _entries(Path(path)):
+    for place, entry in read_entries(Path(path)):
         try:
             designs.append(design_from_json(entry))
         except InputError as error:
@@ -59,7 +59,7 @@ def label_from_json(value: Any) -> Label:
     return _label(_fields(value))
 
 
-def _entries(path: Path) -> Iterator[tuple[str, Any]]:
+def read_entries(path: Path) -> Iterator[tuple[str, Any]]:
     """Each design in its JSON form, with its place in the file for messages."""
     text = read_text(path, MAX_FILE_BYTES)
     start = text.lstrip()[:1]

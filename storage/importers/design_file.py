@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dse.design_files import _entries as read_entries
 from dse.design_files import design_from_json
+from dse.design_files import read_entries
 from dse.errors import InputError
 from dse.run_key import ToolId
 from dse.space import Space
@@ -53,5 +53,6 @@ def _context(entry: Mapping[str, Any], default: Context, simulated: bool) -> Con
     if clock_ns is None or clock_ns <= 0:
         raise InputError(f"clock_ns is {shown(stated['clock_ns'])}; it should be a period in nanoseconds")
     name = "sim" if simulated else stated.get("tool", default.tool.name)
-    tool = ToolId(name, stated.get("tool_version", default.tool.version))
+    # A spreadsheet with decimal commas saves the version 2018.3 as 2018,3.
+    tool = ToolId(name, stated.get("tool_version", "").replace(",", ".") or default.tool.version)
     return replace(default, tool=tool, part=stated.get("part", default.part), clock_ns=float(clock_ns))
