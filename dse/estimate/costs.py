@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dse.estimate.bursts import BUFFER_BITS, Transfers
+from dse.estimate.bursts import BUFFER_BITS
 from dse.estimate.datapath import SHARED_UNITS, UNITS
 from dse.estimate.memory import Memory
 from dse.estimate.nest import Floats, ceil
+from dse.estimate.pace import Pace
 from dse.estimate.plan import Blocks, Plan
 from dse.estimate.profile import Profile
-from dse.estimate.schedule import Pace
+from dse.estimate.transfers import Transfers
 
 Terms = Mapping[str, Floats]
 

@@ -7,14 +7,15 @@ import numpy as np
 
 from dse.design import RESOURCES
 from dse.directives import Directives
-from dse.estimate.bursts import Transfers
 from dse.estimate.constants import Constants, Timing, default_constants, select
 from dse.estimate.costs import Hardware, count_hardware, risk_signs, weigh
 from dse.estimate.memory import Memory, memory_merlin, memory_vitis
 from dse.estimate.nest import Flags, Floats, ceil
+from dse.estimate.pace import Pace, pace_blocks
 from dse.estimate.plan import Blocks, Plan, form_blocks, plan_merlin, plan_vitis
 from dse.estimate.profile import Profile
-from dse.estimate.schedule import Pace, Schedule, Scheduler, pace_blocks
+from dse.estimate.schedule import Schedule, Scheduler
+from dse.estimate.transfers import Transfers, time_transfers
 from dse.kernel.model import Kernel
 from dse.target import Flow
 
@@ -78,7 +79,7 @@ def synthesise(
     blocks = form_blocks(profile.nest, plan)
     if flow is Flow.MERLIN:
         memory = memory_merlin(profile, plan, blocks, timing)
-        transfers = profile.bursts.transfers(plan, profile.nest.product_around(blocks.iterations), timing)
+        transfers = time_transfers(profile, plan, blocks, timing)
     else:
         memory, transfers = memory_vitis(profile, plan, blocks, directives, timing), None
     pace = pace_blocks(profile, plan, blocks, memory, timing, clock_ns)

@@ -45,6 +45,8 @@ class Blocks:
 
     iterations: Floats
     """Left after unrolling."""
+    ragged: Flags
+    """Whether the unroll factor may leave a remainder, so that each copy must check for the end of the loop."""
     owner: Indices
     block_copies: Floats
     """The copies of the body in one block."""
@@ -154,18 +156,15 @@ def form_blocks(nest: Nest, plan: Plan) -> Blocks:
         parents, dissolved = nest.parent[bodies], plan.dissolved[bodies]
         owner[bodies] = np.where(dissolved, owner[parents], owner[bodies])
         block_copies[bodies] *= np.where(dissolved, block_copies[parents], 1)
+    iterations = ceil(nest.trips / plan.unroll)
     return Blocks(
-        iterations=ceil(nest.trips / plan.unroll),
+        iterations=iterations,
+        ragged=(plan.unroll > 1) & ((iterations * plan.unroll > nest.trips) | ~nest.constant),
         owner=owner,
         block_copies=block_copies,
         copies=nest.product_around(plan.unroll),
         concurrent_copies=nest.product_around(np.where(plan.concurrent, plan.unroll, 1)),
     )
-
-
-def is_ragged(nest: Nest, plan: Plan, blocks: Blocks) -> Flags:
-    """Whether the unroll factor may leave a remainder, so that each copy must check for the end of the loop."""
-    return (plan.unroll > 1) & ((blocks.iterations * plan.unroll > nest.trips) | ~nest.constant)
 
 
 def _by_body(values: Indices, top: int) -> Indices:

@@ -1,0 +1,86 @@
+"""The timing of each block by itself: its II if pipelined, and the depth of one iteration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.estimate.constants import Timing
+from dse.estimate.datapath import REFERENCE_CLOCK_NS, unit_cycles
+from dse.estimate.memory import Memory
+from dse.estimate.nest import Floats, ceil
+from dse.estimate.plan import Blocks, Plan
+from dse.estimate.profile import Profile
+
+_FEW_ITERATIONS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """Every array is [bodies, designs]."""
+
+    ii: Floats
+    """The cycles between iterations if the block is pipelined."""
+    depth: Floats
+    """The cycles of one iteration, without the loops inside."""
+    turns: Floats
+    """How many of its operations can take turns on one core."""
+
+
+def pace_blocks(
+    profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, timing: Timing, clock_ns: float | Floats
+) -> Pace:
+    delays = unit_cycles(timing, clock_ns)
+    path, chain = profile.datapath.path @ delays, profile.datapath.chain @ delays
+    recurrence = chain * _chains_an_iteration(profile, plan, timing)
+    recurrence *= (REFERENCE_CLOCK_NS / clock_ns) ** timing["recurrence_clock"]
+    limits = np.maximum(recurrence, _guarded_ii(profile, plan, blocks, path, timing))
+    ii = np.maximum(_port_ii(memory, timing), np.rint(limits))
+    ii = np.where(blocks.ragged, np.maximum(ii * timing["ragged_ii"], 1), ii)
+
+    # Unrolled copies of a recurrence run in turn, unless it is a sum that is regrouped into a tree.
+    chained = (profile.datapath.carries & ~plan.regrouped) * (plan.unroll - 1)
+    links = plan.regrouped * np.log2(plan.unroll) * timing["tree_level"] + chained * timing["chain_link"]
+    closing = profile.datapath.declares_reduction * ~plan.dissolved * timing["reduction_cycles"]
+    in_series = _copies_in_series(profile, plan, blocks, memory, timing)
+    own = path + np.maximum(chain * links, path * in_series) + closing
+    depth = _depth(plan, blocks, memory, own, path, timing)
+
+    in_line = 1 + blocks.sum_by_owner(np.maximum(chained * ~plan.has_loops, in_series))
+    return Pace(ii, depth, turns=np.where(plan.pipelined, ii, np.maximum(memory.pressure, in_line)))
+
+
+def _port_ii(memory: Memory, timing: Timing) -> Floats:
+    """The busiest port sets the II, though a long iteration cannot keep all its ports busy at once."""
+    others = np.minimum(memory.other_pressure, 2 * memory.pressure)
+    return np.maximum(ceil(memory.pressure) + np.floor(others * timing["port_rest"] + 1e-6), 1)
+
+
+def _chains_an_iteration(profile: Profile, plan: Plan, timing: Timing) -> Floats:
+    """How many times its recurrence a pipelined iteration must wait. Partial sums shorten a declared reduction."""
+    datapath = profile.datapath
+    rolled = np.where(profile.perfect[profile.nest.parent], timing["flat_reduction"], timing["declared_reduction"])
+    partial = np.where(plan.unroll > 1, timing["unrolled_reduction"], rolled)
+    serial = np.where(datapath.reduces, timing["plain_reduction"], timing["recurrence"]) * plan.unroll
+    return np.where(plan.regrouped, np.where(datapath.declares_reduction, partial, 1), serial)
+
+
+def _guarded_ii(profile: Profile, plan: Plan, blocks: Blocks, path: Floats, timing: Timing) -> Floats:
+    """Conditional stores of unrolled copies cannot be told apart, and with few iterations left they run in turn."""
+    in_turn = (blocks.iterations <= _FEW_ITERATIONS) * path * timing["branch_serial"]
+    return (profile.datapath.branches & (plan.unroll > 1)) * plan.unroll * np.maximum(in_turn, timing["branch_ii"])
+
+
+def _copies_in_series(profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, timing: Timing) -> Floats:
+    """Outside a pipeline, a branch between copies puts them in series: a choice of bank, a loop exit, or an `if`."""
+    split = np.maximum((memory.mux_inputs > 0) * timing["split_copies"], blocks.ragged * timing["split_exit"])
+    split = np.maximum(split, profile.datapath.branches * timing["split_branch"])
+    return split * ~blocks.of_owner(plan.pipelined) * (blocks.block_copies - 1)
+
+
+def _depth(plan: Plan, blocks: Blocks, memory: Memory, own: Floats, path: Floats, timing: Timing) -> Floats:
+    """Computing and waiting for ports partly overlap. Copies that hold a loop each take their own turn."""
+    in_turn = plan.has_loops & ~plan.concurrent
+    compute = blocks.sum_by_owner(np.where(in_turn, path * plan.unroll, own))
+    waiting = np.maximum(memory.pressure - 1, 0) * np.where(in_turn, plan.unroll, 1)
+    depth = np.maximum(compute, waiting) + timing["port_overlap"] * np.minimum(compute, waiting)
+    return np.where(blocks.ragged, depth * timing["ragged_depth"], depth)
