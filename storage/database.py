@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 FORMAT_FILE = "_format.json"
 EVERYTHING = Filters()
+_DIGEST = re.compile("[0-9a-f]{32}")
 
 
 class Database:
@@ -95,7 +96,8 @@ class Database:
 
     def kernels(self, filters: Filters = EVERYTHING) -> dict[str, list[str]]:
         """The names of each kernel, by digest, in order of name."""
-        known = {digest: [digest] for digest in self._store.names(LABELS)} | self._kernels.names()
+        labelled = filter(_DIGEST.fullmatch, self._store.names(LABELS))
+        known = {digest: [digest] for digest in labelled} | self._kernels.names()
         in_order = sorted(known.items(), key=lambda kernel: kernel[1])
         return {digest: names for digest, names in in_order if filters.keeps_kernel(digest, names)}
 

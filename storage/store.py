@@ -69,9 +69,14 @@ class LocalStore(Store):
         return []
 
     def read(self, path: str) -> bytes | None:
-        with self._faults("read"), suppress(FileNotFoundError):
-            return (self._root / path).read_bytes()
-        return None
+        with self._faults("read"):
+            try:
+                return (self._root / path).read_bytes()
+            except OSError as error:
+                # NFS calls a file stale when another machine removes it while it is being read.
+                if error.errno in (errno.ENOENT, errno.ESTALE):
+                    return None
+                raise
 
     def write(self, path: str, content: bytes) -> None:
         final = self._root / path

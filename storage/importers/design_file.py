@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dse.design_files import design_from_json
-from dse.design_files import read_entries
+from dse.design_files import design_from_json, read_entries
 from dse.errors import InputError
 from dse.run_key import ToolId
 from dse.space import Space
