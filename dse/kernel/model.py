@@ -37,9 +37,14 @@ class Pragma:
     position: Position
     end: int
     """The offset just past the pragma's text, before its line ending."""
+    numbers: tuple[tuple[str, int], ...] = ()
+    """The options whose values are integers, with macros and named constants worked out."""
 
     def option(self, key: str) -> str | None:
         return dict(self.options).get(key)
+
+    def number(self, key: str) -> int | None:
+        return dict(self.numbers).get(key)
 
 
 class OpKind(StrEnum):
@@ -150,6 +155,8 @@ class Loop:
     recurrences: tuple[Recurrence, ...] = ()
     pragmas: tuple[Pragma, ...] = ()
     """The ACCEL pragmas before the loop, and the HLS pragmas directly in its body."""
+    implicit: bool = False
+    """Whether it stands for a `memcpy`, a `memset`, an initialiser or a library's loop. It then has no site."""
 
 
 class Storage(StrEnum):

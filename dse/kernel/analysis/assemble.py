@@ -1,0 +1,102 @@
+"""Builds the immutable model from the interpreter's trace."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from dse.kernel.analysis.arrays import Arrays
+from dse.kernel.analysis.datapath import Datapath
+from dse.kernel.analysis.dependences import Dependences
+from dse.kernel.analysis.placement import Placement
+from dse.kernel.analysis.ranges import Ranges
+from dse.kernel.analysis.recurrences import Cycles
+from dse.kernel.analysis.trace import CallRun, LoopRun, Step, Trace
+from dse.kernel.analysis.trips import TripCounter
+from dse.kernel.model import Array, Call, Kernel, Loop, Operation, Recurrence
+from dse.kernel.sources import Sources
+
+_Named = TypeVar("_Named", Loop, Array)
+
+
+def assemble(sources: Sources, trace: Trace, placement: Placement, warnings: list[str]) -> Kernel:
+    parts = _Parts(trace, placement)
+    loops = _with_distinct_names([parts.loop(run) for run in trace.loops])
+    fixed = [
+        f"{loop.position}: loop {loop.name} cannot be rewritten, as it is shaped by a macro, and is left alone. "
+        "Write it out to explore it."
+        for loop in loops
+        if loop.site is None and not loop.implicit
+    ]
+    return Kernel(
+        sources=sources,
+        calls=tuple(parts.call(run) for run in trace.calls),
+        loops=loops,
+        arrays=_with_distinct_names(parts.arrays.arrays),
+        operations=tuple(parts.operation(step) for step in parts.datapath.steps),
+        pragmas=placement.pragmas,
+        warnings=tuple(dict.fromkeys([*warnings, *trace.warnings, *fixed])),
+    )
+
+
+class _Parts:
+    def __init__(self, trace: Trace, placement: Placement) -> None:
+        self._trace = trace
+        self._placement = placement
+        self._ranges = Ranges()
+        self._trips = TripCounter(trace, placement, self._ranges).trips
+        self.datapath = Datapath(trace, self._ranges)
+        self.arrays = Arrays(trace, self.datapath.steps, self._ranges)
+        self._of_arrays = {pragma for array in self.arrays.arrays for pragma in array.pragmas}
+
+    def call(self, run: CallRun) -> Call:
+        pragmas = tuple(each for each in self._placement.owned_by(run.function) if each not in self._of_arrays)
+        return Call(run.function.name, run.position, run.caller, run.loop, pragmas)
+
+    def loop(self, run: LoopRun) -> Loop:
+        trips = self._trips[run.index]
+        return Loop(
+            name=run.syntax.name,
+            labels=run.syntax.labels,
+            position=run.position,
+            site=run.syntax.site,
+            parent=run.parent,
+            call=run.call,
+            trip_count=trips.exact,
+            max_trips=trips.most,
+            mean_trips=trips.mean,
+            conditional=run.conditional,
+            recurrences=self._recurrences(run),
+            pragmas=self._placement.owned_by(run.syntax),
+            implicit=run.implicit,
+        )
+
+    def operation(self, step: Step) -> Operation:
+        inputs = tuple(sorted(self.datapath.index[each] for each in self.datapath.inputs[step] if isinstance(each, Step)))
+        access = self.arrays.access(step)
+        return Operation(step.kind, step.bits, step.floating, step.loop, step.call, step.line, inputs, access, step.conditional)
+
+    def _recurrences(self, run: LoopRun) -> tuple[Recurrence, ...]:
+        tests = Dependences(run.index, self._trips[run.index].most, self._ranges)
+        owners = (run.syntax, self._trace.calls[run.call].function)
+        pragmas = tuple(pragma for owner in owners for pragma in self._placement.owned_by(owner))
+        return tuple(
+            Recurrence(
+                variable=cycle.variable,
+                operations=tuple(self.datapath.index[step] for step in cycle.steps),
+                array=self.arrays.index[cycle.memory] if cycle.memory else None,
+                distance=cycle.distance,
+                reduction=cycle.reduction,
+            )
+            for cycle in Cycles(run, self.datapath, self.arrays.elements, tests).find(pragmas)
+        )
+
+
+def _with_distinct_names(items: Sequence[_Named]) -> tuple[_Named, ...]:
+    """Numbers the namesakes that are written in different places, as in overloads or in two blocks of a function."""
+    places: dict[str, dict[object, int]] = {}
+    named = []
+    for item in items:
+        namesakes = places.setdefault(item.name, {})
+        number = namesakes.setdefault(item.position, len(namesakes) + 1)
+        named.append(item if number == 1 else replace(item, name=f"{item.name}_{number}"))
+    return tuple(named)

@@ -1,0 +1,108 @@
+"""The symbolic values of the interpreter, and the places that hold them."""
+
+from dataclasses import dataclass
+
+from dse.kernel.analysis.forms import Form
+from dse.kernel.analysis.trace import Element, Source
+from dse.kernel.syntax import Type
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    form: Form
+    """For a number that is no integer, just a symbol of its own."""
+    sources: tuple[Source, ...] = ()
+    bits: int = 32
+    """The bits that carry information, which may be fewer than its type has."""
+    real: float | None = None
+    """The value of a constant that is no integer."""
+
+    @property
+    def constant(self) -> float | None:
+        return self.form.value if self.real is None else self.real
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    target: "Place"
+    sources: tuple[Source, ...] = ()
+    """What its indices were computed from."""
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    """A scalar or pointer variable. Its value is in the machine's state."""
+
+    name: str
+    type: Type
+    exposed: bool
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    """A struct variable."""
+
+    members: dict[str, "Place"]
+
+
+@dataclass(frozen=True, slots=True)
+class Addressed:
+    """An element of a memory, with what its indices were computed from."""
+
+    element: Element
+    sources: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Some bits or one lane of another place."""
+
+    whole: "Place"
+    whole_type: Type
+    sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Temporary:
+    """A value where a place is asked for, as when it is bound to a constant reference."""
+
+    value: "Value"
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    """The value of a struct."""
+
+    members: dict[str, "Value"]
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return sources_of(*self.members.values())
+
+
+Value = Number | Pointer | Bundle
+Place = Cell | Record | Addressed | Part | Temporary
+
+
+def sources_of(*values: Value | Addressed) -> tuple[Source, ...]:
+    return tuple(dict.fromkeys(source for value in values for source in value.sources))
+
+
+def integer(value: int) -> Number:
+    return Number(Form(value), bits=max(1, value.bit_length()))
+
+
+def pointer_to(place: Place) -> Pointer:
+    return Pointer(Addressed(place.element), place.sources) if isinstance(place, Addressed) else Pointer(place)
+
+
+def pointed_at(pointer: Value) -> Place:
+    if not isinstance(pointer, Pointer):
+        return Temporary(pointer)
+    target = pointer.target
+    return Addressed(target.element, pointer.sources) if isinstance(target, Addressed) else target
+
+
+def element_of(value: Value | None) -> Element | None:
+    """The element that a value points at, if it points into a memory."""
+    return value.target.element if isinstance(value, Pointer) and isinstance(value.target, Addressed) else None

@@ -1,0 +1,90 @@
+"""What the compiled units define: their files, functions, globals, macros and pragmas."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from clang.cindex import Cursor, CursorKind, SourceLocation
+
+from dse.kernel.frontend import libclang
+from dse.kernel.frontend.compiler import check_diagnostics, compile_unit, included_files
+from dse.kernel.frontend.pragmas import read_pragmas
+from dse.kernel.frontend.text import SourceText, check_expression_sizes
+from dse.kernel.model import Position, Pragma
+from dse.kernel.sources import Sources
+
+_SCOPES = (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
+
+
+class Index:
+    """Compiles sources that have been written to `root`. Errors name a file as `display` spells it."""
+
+    def __init__(self, sources: Sources, root: Path, display: Callable[[str], str]) -> None:
+        self.main = sources.units[0]
+        self._root = root
+        self._paths: dict[str, str | None] = {}
+        self._files = dict(sources.files)
+        self._macros = {name: value or "1" for name, _, value in (each.partition("=") for each in sources.defines)}
+        self._constants: dict[str, Cursor] = {}
+        self.texts: dict[str, SourceText] = {}
+        self.functions: list[Cursor] = []
+        """The definitions in the user's files, other than methods and templates."""
+        self.definitions: dict[str, Cursor] = {}
+        """Functions and globals, by the compiler's name for them across units."""
+        self.warnings: list[str] = []
+        for path, content in sources.files:
+            check_expression_sizes(display(path), content)
+        folders = [root / folder for folder in sources.include_dirs]
+        for path in sources.units:
+            unit = compile_unit(root / path, folders, sources.defines, sources.flags)
+            check_diagnostics(unit, lambda name: display(self._path(name) or name))
+            self.warnings += check_diagnostics(unit, lambda name: self._path(name) or name)
+            for name in (unit.spelling, *included_files(unit)):
+                if (own := self._path(name)) and own not in self.texts:
+                    self.texts[own] = SourceText(self._files[own], libclang.skipped_ranges(unit, unit.get_file(name)))
+            self._scan(unit.cursor)
+
+    def position(self, location: SourceLocation) -> Position | None:
+        """Where a location is in the user's files; within a macro, where the macro is used."""
+        path = self._path(location.file.name) if location.file else None
+        return Position(path, location.line, location.offset) if path else None
+
+    def pragmas(self, local_constant: Callable[[str, Position], int | None]) -> list[Pragma]:
+        def definition(name: str, position: Position) -> str | None:
+            if name in self._macros:
+                return self._macros[name]
+            value: float | None = local_constant(name, position)
+            if value is None and name in self._constants:
+                value = libclang.constant_value(self._constants[name])
+            return None if value is None else str(value)
+
+        return [each for path, text in sorted(self.texts.items()) for each in read_pragmas(path, text, definition)]
+
+    def _path(self, name: str) -> str | None:
+        if name not in self._paths:
+            path = Path(os.path.relpath(name, self._root)).as_posix()
+            self._paths[name] = path if path in self._files else None
+        return self._paths[name]
+
+    def _scan(self, scope: Cursor) -> None:
+        for cursor in scope.get_children():
+            kind = libclang.kind_of(cursor)
+            position = self.position(cursor.location)
+            if position is None:
+                continue
+            if kind in _SCOPES or kind == CursorKind.ENUM_DECL:
+                self._scan(cursor)
+            elif kind == CursorKind.MACRO_DEFINITION:
+                body = self.texts[position.file].active[position.offset + len(cursor.spelling) : cursor.extent.end.offset]
+                self._macros[cursor.spelling] = body.decode(errors="replace")
+            elif kind == CursorKind.ENUM_CONSTANT_DECL:
+                self._macros.setdefault(cursor.spelling, str(cursor.enum_value))
+            elif kind.is_declaration() and cursor.is_definition():
+                self._define(cursor)
+
+    def _define(self, cursor: Cursor) -> None:
+        first = self.definitions.setdefault(cursor.get_usr(), cursor) is cursor
+        if first and libclang.kind_of(cursor) == CursorKind.FUNCTION_DECL:
+            self.functions.append(cursor)
+        elif libclang.kind_of(cursor) == CursorKind.VAR_DECL:
+            self._constants[cursor.spelling] = cursor

@@ -1,0 +1,68 @@
+"""Reads the `#pragma HLS` and `#pragma ACCEL` lines of a file."""
+
+import ast
+import re
+from collections.abc import Callable
+
+from dse.kernel.analysis.forms import fold
+from dse.kernel.frontend.text import SourceText
+from dse.kernel.model import Position, Pragma
+
+Definitions = Callable[[str, Position], str | None]
+"""Gives the text that a macro or a named constant stands for at a position."""
+
+_PRAGMA = re.compile(r"#\s*pragma\s+(HLS|ACCEL)\s+(\w+)(.*)", re.IGNORECASE | re.DOTALL)
+_TERM = r"""(?:auto\s*\{[^}]*\}|"[^"]*"|\((?:[^()]|\([^()]*\))*\)|[^\s=()])+"""
+_OPTION = re.compile(rf"(auto\s*\{{[^}}]*\}})|([^\s=]+)(?:\s*=\s*({_TERM}(?:\s+[-+*/]\s*{_TERM})*))?")
+_NAMING_KEYS = ("variable", "port", "bundle", "type", "mode", "reduction")
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%", ast.LShift: "<<", ast.RShift: ">>"}
+_LONGEST_VALUE = 200
+_DEEPEST_DEFINITION = 12
+
+
+def read_pragmas(path: str, text: SourceText, definitions: Definitions) -> list[Pragma]:
+    pragmas = []
+    for offset, directive in text.directives():
+        found = _PRAGMA.match(re.sub(r"\\\r?\n", " ", directive.decode(errors="replace")))
+        if not found:
+            continue
+        position = Position(path, text.line_at(offset), offset)
+        options = tuple((key.lower(), slot or value) for slot, key, value in _OPTION.findall(found[3]))
+        numbers = tuple(
+            (key, number)
+            for key, value in options
+            if key not in _NAMING_KEYS and (number := _Arithmetic(definitions, position).of_text(value)) is not None
+        )
+        pragmas.append(Pragma(found[1].upper(), found[2].lower(), options, position, offset + len(directive), numbers))
+    return pragmas
+
+
+class _Arithmetic:
+    """Works out an option's value, such as `N / 2`."""
+
+    def __init__(self, definitions: Definitions, position: Position) -> None:
+        self._definitions = definitions
+        self._position = position
+        self._known: dict[str, int | None] = {}
+
+    def of_text(self, text: str, depth: int = 0) -> int | None:
+        if len(text) > _LONGEST_VALUE or depth > _DEEPEST_DEFINITION:
+            return None
+        try:
+            tree = ast.parse(re.sub(r"\b(\d+)[uUlL]+\b", r"\1", text).strip(), mode="eval")
+        except (SyntaxError, ValueError):
+            return None
+        return self._of_node(tree.body, depth)
+
+    def _of_node(self, node: ast.expr, depth: int) -> int | None:
+        match node:
+            case ast.Constant(value=int(value)):
+                return value
+            case ast.Name(id=name):
+                if name not in self._known:
+                    self._known[name] = self.of_text(self._definitions(name, self._position) or "", depth + 1)
+                return self._known[name]
+            case ast.BinOp() if type(node.op) in _OPERATORS:
+                left, right = self._of_node(node.left, depth), self._of_node(node.right, depth)
+                return None if left is None or right is None else fold(_OPERATORS[type(node.op)], left, right)
+        return None

@@ -1,0 +1,3 @@
+#pragma once
+#include <hlsdse_linkage.h>
+HLSDSE_C int errno;

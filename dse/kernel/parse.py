@@ -1,0 +1,59 @@
+"""From stored sources to the kernel model."""
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from dse.errors import InputError
+from dse.kernel import limits
+from dse.kernel.analysis.assemble import assemble
+from dse.kernel.analysis.interpreter import Interpreter
+from dse.kernel.analysis.placement import Placement
+from dse.kernel.frontend.index import Index
+from dse.kernel.frontend.program import Program
+from dse.kernel.frontend.top import find_top, reachable
+from dse.kernel.model import Kernel
+from dse.kernel.sources import Sources
+
+_FRAMES_PER_LEVEL = 12
+
+
+def parse_kernel(sources: Sources, display: Callable[[str], str] = str) -> Kernel:
+    """Builds the model from the sources alone. `display` spells a file's path for compiler errors."""
+    main = display(sources.units[0])
+    check_size(sum(len(content) for _, content in sources.files), main)
+    with tempfile.TemporaryDirectory(prefix="hlsdse-") as folder, _deep_recursion():
+        root = Path(folder)
+        sources.write_to(root)
+        for include_dir in sources.include_dirs:
+            (root / include_dir).mkdir(parents=True, exist_ok=True)
+        index = Index(sources, root, display)
+        program = Program(index)
+        top = find_top(program, sources.top, main)
+        placement = Placement(index.pragmas(program.local_constant), reachable(top), index.texts)
+        trace = Interpreter(placement).run(top, program.statics)
+        if not trace.loops:
+            raise InputError(
+                f"{top.position}: {top.name} has no loops, so there are no pragmas to choose. "
+                "If another function is the kernel, name it with --top."
+            )
+        warnings = [*index.warnings, *(text for function, text in program.warnings if function in placement.functions)]
+        return assemble(replace(sources, top=top.name), trace, placement, warnings)
+
+
+def check_size(size: int, where: object) -> None:
+    limits.check(size, limits.SOURCE_BYTES, "bytes of source", where, "Leave out what the kernel does not use.")
+
+
+@contextmanager
+def _deep_recursion() -> Iterator[None]:
+    """Lets the tree walks go as deep as the limits allow."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual, _FRAMES_PER_LEVEL * limits.NESTING))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(usual)

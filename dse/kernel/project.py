@@ -1,0 +1,144 @@
+"""Reads a Vitis project's `hls.cfg`: its sources, flags, top function, part and clock."""
+
+import codecs
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dse.errors import InputError
+from dse.kernel import limits
+
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc")
+_CLOCK = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ns|ps|mhz|ghz|hz)?", re.IGNORECASE)
+_COMMENT = re.compile(r"(^|\s)#.*|^\s*;.*")
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    files: tuple[Path, ...]
+    """The files to synthesise, headers aside."""
+    top: str | None = None
+    include_dirs: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    part: str | None = None
+    clock_ns: float | None = None
+    testbench: tuple[Path, ...] = ()
+    directives: tuple[tuple[str, str], ...] = ()
+    """Each `syn.directive.NAME=VALUE` line as name and value."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Setting:
+    key: str
+    value: str
+    where: str
+
+
+def is_project(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".cfg"
+
+
+def read_project(path: str | Path) -> Project:
+    """Paths in the file count from its own folder."""
+    path = Path(path)
+    settings = list(_settings(path))
+    last = {setting.key: setting for setting in settings}
+
+    def every(*keys: str) -> list[_Setting]:
+        return [setting for setting in settings if setting.key in keys]
+
+    files = [_source(setting, path.parent) for setting in every("syn.file")]
+    units = tuple(dict.fromkeys(file for file in files if file.suffix.lower() not in _HEADER_SUFFIXES))
+    if not units:
+        raise InputError(f"{path} names no source file. Add a line such as syn.file=kernel.cpp under [hls].")
+    words = [word for setting in every("syn.cflags", "syn.file_cflags") for word in _flags(setting)]
+    include_dirs, defines, flags = split_flags(words, path.parent)
+    clock = last.get("clock") or last.get("freqhz")
+    return Project(
+        files=units,
+        top=_unquoted(last["syn.top"].value) if "syn.top" in last else None,
+        include_dirs=include_dirs,
+        defines=defines,
+        flags=flags,
+        part=_unquoted(last["part"].value) if "part" in last else None,
+        clock_ns=_period_ns(clock) if clock else None,
+        testbench=tuple(_path(setting.value, path.parent) for setting in every("tb.file")),
+        directives=tuple(
+            (setting.key.removeprefix("syn.directive."), setting.value)
+            for setting in settings
+            if setting.key.startswith("syn.directive.")
+        ),
+    )
+
+
+def split_flags(words: Sequence[str], folder: Path) -> tuple[tuple[Path, ...], tuple[str, ...], tuple[str, ...]]:
+    """Sorts compiler flags into include folders, which count from `folder`, defines, and the rest."""
+    include_dirs, defines, others = [], [], []
+    remaining = iter(words)
+    for word in remaining:
+        option = next((option for option in ("-I", "-D", "-isystem", "-iquote") if word.startswith(option)), None)
+        if option is None:
+            others.append(word)
+        elif not (value := word.removeprefix(option) or next(remaining, "")):
+            raise InputError(f"The compiler flag {option} needs a value after it.")
+        elif option == "-D":
+            defines.append(value)
+        else:
+            include_dirs.append(_path(value, folder))
+    return tuple(dict.fromkeys(include_dirs)), tuple(dict.fromkeys(defines)), tuple(others)
+
+
+def _settings(path: Path) -> Iterator[_Setting]:
+    try:
+        limits.check(path.stat().st_size, limits.SOURCE_BYTES, "bytes", path, "Is it really a project's hls.cfg?")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for number, written in enumerate(content.decode("utf-16" if wide else "utf-8-sig", "replace").splitlines(), 1):
+        line = _COMMENT.sub("", written).strip()
+        if not line or line.startswith("["):
+            continue
+        key, equals, value = line.partition("=")
+        if not equals:
+            raise InputError(f"{path}:{number}: '{line[:60]}' is not a setting. Write it as key=value.")
+        if value.strip():
+            yield _Setting(key.strip().lower().removeprefix("hls."), value.strip(), f"{path}:{number}")
+
+
+def _unquoted(value: str) -> str:
+    return value.strip("\"'")
+
+
+def _path(value: str, folder: Path) -> Path:
+    return folder / _unquoted(value).replace("\\", "/")
+
+
+def _source(setting: _Setting, folder: Path) -> Path:
+    path = _path(setting.value, folder)
+    if not path.is_file():
+        raise InputError(f"{setting.where}: there is no file {setting.value}. Paths count from the folder of the .cfg file.")
+    return path
+
+
+def _flags(setting: _Setting) -> list[str]:
+    """One file's flags (`syn.file_cflags=FILE,FLAGS`) are taken for all files."""
+    value = setting.value.partition(",")[2] if setting.key == "syn.file_cflags" else setting.value
+    if value.count('"') == 2 and value[0] == value[-1] == '"':
+        value = value[1:-1]
+    try:
+        return shlex.split(value)
+    except ValueError:
+        raise InputError(f"{setting.where}: a quotation mark in '{value}' is not closed.") from None
+
+
+def _period_ns(setting: _Setting) -> float:
+    found = _CLOCK.fullmatch(_unquoted(setting.value))
+    if not found or float(found[1]) == 0:
+        raise InputError(f"{setting.where}: '{setting.value}' is not a clock. Write a period (4ns) or a frequency (250MHz).")
+    number, unit = float(found[1]), (found[2] or ("hz" if setting.key == "freqhz" else "ns")).lower()
+    periods = {"ns": number, "ps": number / 1e3, "hz": 1e9 / number, "mhz": 1e3 / number, "ghz": 1 / number}
+    return round(periods[unit], 6)
