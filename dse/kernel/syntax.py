@@ -4,7 +4,7 @@ Overloaded operators of the vendor's types are plain operators here, `a[i]` is `
 unary operators are binary ones with a constant.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from math import prod
 
@@ -271,6 +271,8 @@ class Function:
 
 def convert(result: Type, operand: Expression) -> Expression:
     """The operand as another type. Only numbers and pointers change."""
+    if isinstance(operand, LibraryCall) and operand.type.is_address and result.is_address:
+        return replace(operand, type=result)  # Only the cast says what `malloc` allocates.
     changes = (result.is_number and operand.type.is_number) or (result.is_address and operand.type.is_address)
     same = result == operand.type or (result.is_address and result.target == operand.type.target)
     return Cast(result, operand) if changes and not same else operand

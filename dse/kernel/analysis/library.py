@@ -2,13 +2,12 @@
 
 from math import prod
 
-from dse.errors import InputError
 from dse.kernel.analysis import arithmetic, places
 from dse.kernel.analysis.forms import Counter, Derived, Form, Unknown, combine
 from dse.kernel.analysis.machine import Machine
 from dse.kernel.analysis.values import Addressed, Number, Value, element_of, integer, pointed_at, pointer_to, sources_of
-from dse.kernel.model import OpKind
-from dse.kernel.syntax import BOOL, INT, Kind, LibraryCall, Repetition, Type
+from dse.kernel.model import OpKind, Storage
+from dse.kernel.syntax import BOOL, INT, Kind, LibraryCall, Repetition, Type, Variable
 
 _ALLOCATIONS = ("malloc", "calloc", "realloc", "new")
 _SIMULATION_ONLY = ("printf", "fprintf", "puts", "putchar", "fflush", "exit", "abort", "free", "operator<<", "ap_wait")
@@ -29,7 +28,7 @@ def call_library(machine: Machine, call: LibraryCall, arguments: list[Value]) ->
         _copy_bytes(machine, name, *arguments)
         return arguments[0]
     if name in _ALLOCATIONS:
-        raise InputError(f"{machine.here}: {name} allocates memory, which HLS cannot build. Declare an array of fixed size.")
+        return _allocate(machine, call)
     if name in _SIMULATION_ONLY:
         return machine.unknown(call.type)
     if not call.standard:
@@ -42,6 +41,13 @@ def call_library(machine: Machine, call: LibraryCall, arguments: list[Value]) ->
     elif name in _WIRES:
         return machine.unknown(call.type, sources_of(*arguments))
     return _compute(machine, call, arguments)
+
+
+def _allocate(machine: Machine, call: LibraryCall) -> Value:
+    machine.warn(f"{call.name} allocates memory, which HLS tools seldom accept. Declare an array of fixed size.")
+    array_type = Type(Kind.ARRAY, element=call.type.target)
+    variable = Variable(call.name, array_type, machine.here, machine.trace.calls[machine.call].function.name)
+    return pointer_to(places.allocate_memory(machine, variable, array_type, Storage.LOCAL))
 
 
 def _compute(machine: Machine, call: LibraryCall, arguments: list[Value]) -> Value:
