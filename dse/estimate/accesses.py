@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dse.estimate.nest import Nest, body_of, column
+from dse.estimate.nest import Nest, body_of, column, shares
 from dse.kernel.model import Array, Kernel, OpKind, Storage, Subscript
 
 _UNKNOWN_EXTENT = 1024
@@ -75,6 +75,7 @@ class Arrays:
         self.extents = np.array(padded, dtype=float).reshape(self.size, self.rank, 1)
         self.elements = self.extents.prod(axis=1)
         self.element_bits = column(max(array.element_bits, 1) for array in arrays)
+        self.share = column(shares(array.name for array in arrays))
         self.last = np.array([len(shape_of(array)) - 1 for array in arrays], dtype=int)
         self.lanes = column(map(lanes_of, arrays))
         self.argument = column((array.storage is Storage.ARGUMENT for array in arrays), bool)

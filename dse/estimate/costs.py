@@ -52,7 +52,12 @@ def count_hardware(
     profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, pace: Pace, transfers: Transfers | None
 ) -> Hardware:
     bodies = _count_operators(profile, plan, blocks, pace) | _count_glue(profile, plan, blocks, memory, pace)
-    return Hardware(bodies, _count_storage(profile, memory, transfers))
+    arrays = _count_storage(profile, memory, transfers)
+    return Hardware(_scaled(bodies, profile.nest.share), _scaled(arrays, profile.arrays.share))
+
+
+def _scaled(terms: Terms, shares: Floats) -> Terms:
+    return terms if (shares == 1).all() else {name: term * shares for name, term in terms.items()}
 
 
 def _count_operators(profile: Profile, plan: Plan, blocks: Blocks, pace: Pace) -> dict[str, Floats]:

@@ -152,7 +152,7 @@ class Estimator:
         if built.transfers is not None:
             return built.transfers.array_cycles
         nest, walks, blocks = self._profile.nest, self._profile.walks, built.blocks
-        runs = nest.product_around(blocks.iterations) * blocks.copies / blocks.block_copies
+        runs = nest.product_around(blocks.iterations * built.plan.unroll) / blocks.block_copies
         of_array = (np.arange(self._profile.arrays.size)[:, None] == walks.array).astype(float)
         return of_array @ (built.memory.axi_cycles * runs[walks.body])
 

@@ -4,6 +4,7 @@ The model works on *bodies*: body 0 is the top function and body i + 1 is loop i
 an array [bodies, designs], so that one body's values lie together in memory.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -30,6 +31,13 @@ def column(values: Iterable[float], dtype: type = float) -> NDArray:
     return np.array(list(values), dtype=dtype).reshape(-1, 1)
 
 
+def shares(names: Iterable[str]) -> list[float]:
+    """A function called from several places is built once, so each copy of what it holds bears a share of the cost."""
+    listed = list(names)
+    counts = Counter(listed)
+    return [1 / counts[name] for name in listed]
+
+
 class Nest:
     """The shape of the loop tree. Its columns are [bodies, 1]."""
 
@@ -51,7 +59,11 @@ class Nest:
         self.constant = column([False, *(loop.trip_count is not None for loop in loops)], bool)
         self.unrollable_inside = ~self.any_inside(~self.constant)
         self.is_copy = column([False, *(loop.implicit for loop in loops)], bool)
-        """Whether it stands for a `memcpy` or the like, which tools pipeline unasked."""
+        """Whether it stands for a `memcpy` or the like."""
+        calls = [0, *(loop.call for loop in loops)]
+        self.in_callee = column((call != calls[parent] for call, parent in zip(calls, self.parent, strict=True)), bool)
+        """Whether the loop is in a function that its parent calls."""
+        self.share = column([1, *shares(loop.name for loop in loops)])
         self.dataflow = _bodies_with(kernel, "dataflow")
         self.streaming = any(array.storage is Storage.STREAM for array in kernel.arrays)
         self.in_pipelined_function = column([False, *(_in_pipelined_function(kernel, loop) for loop in loops)], bool)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dse.estimate.constants import Timing
-from dse.estimate.datapath import REFERENCE_CLOCK_NS, unit_cycles
+from dse.estimate.datapath import REFERENCE_CLOCK_NS, UNITS, unit_cycles
 from dse.estimate.memory import Memory
 from dse.estimate.nest import Floats, ceil
 from dse.estimate.plan import Blocks, Plan
@@ -34,6 +34,8 @@ def pace_blocks(
     recurrence = chain * _chains_an_iteration(profile, plan, timing)
     recurrence *= (REFERENCE_CLOCK_NS / clock_ns) ** timing["recurrence_clock"]
     limits = np.maximum(recurrence, _guarded_ii(profile, plan, blocks, path, timing))
+    limits = np.maximum(limits, profile.updates_off_chip * path * plan.unroll * timing["update_ii"])
+    limits = np.maximum(limits, _copy_ii(profile, timing))
     ii = np.maximum(_port_ii(memory, timing), np.rint(limits))
     ii = np.where(blocks.ragged, np.maximum(ii * timing["ragged_ii"], 1), ii)
 
@@ -70,10 +72,19 @@ def _guarded_ii(profile: Profile, plan: Plan, blocks: Blocks, path: Floats, timi
     return (profile.datapath.branches & (plan.unroll > 1)) * plan.unroll * np.maximum(in_turn, timing["branch_ii"])
 
 
+def _copy_ii(profile: Profile, timing: Timing) -> Floats:
+    """A `memcpy` keeps a steady pace of its own."""
+    off_chip = profile.datapath.counts[:, [UNITS.index("axi_load"), UNITS.index("axi_store")]].any(
+        axis=1, keepdims=True
+    )
+    return profile.nest.is_copy * np.where(off_chip, timing["axi_copy_ii"], timing["copy_ii"])
+
+
 def _copies_in_series(profile: Profile, plan: Plan, blocks: Blocks, memory: Memory, timing: Timing) -> Floats:
     """Outside a pipeline, a branch between copies puts them in series: a choice of bank, a loop exit, or an `if`."""
     split = np.maximum((memory.mux_inputs > 0) * timing["split_copies"], blocks.ragged * timing["split_exit"])
-    split = np.maximum(split, profile.datapath.branches * timing["split_branch"])
+    split = np.maximum(split, np.where(profile.datapath.branches, timing["split_branch"], timing["split_any"]))
+    split = np.maximum(split, profile.updates_off_chip * timing["split_update"])
     return split * ~blocks.of_owner(plan.pipelined) * (blocks.block_copies - 1)
 
 

@@ -152,18 +152,22 @@ def form_blocks(nest: Nest, plan: Plan) -> Blocks:
     owner = np.repeat(np.arange(nest.size)[:, None], plan.unroll.shape[1], axis=1)
     # Copies that hold a loop are cut apart by it, so they do not share a block.
     block_copies = np.where(plan.has_loops, 1, plan.unroll)
+    concurrent_copies = nest.product_around(np.where(plan.concurrent, plan.unroll, 1))
+    copies = plan.unroll.copy()
     for bodies in nest.levels():
         parents, dissolved = nest.parent[bodies], plan.dissolved[bodies]
         owner[bodies] = np.where(dissolved, owner[parents], owner[bodies])
         block_copies[bodies] *= np.where(dissolved, block_copies[parents], 1)
+        # Copies of a call that run in turn share the function's hardware.
+        copies[bodies] *= np.where(nest.in_callee[bodies] & ~dissolved, concurrent_copies[parents], copies[parents])
     iterations = ceil(nest.trips / plan.unroll)
     return Blocks(
         iterations=iterations,
         ragged=(plan.unroll > 1) & ((iterations * plan.unroll > nest.trips) | ~nest.constant),
         owner=owner,
         block_copies=block_copies,
-        copies=nest.product_around(plan.unroll),
-        concurrent_copies=nest.product_around(np.where(plan.concurrent, plan.unroll, 1)),
+        copies=copies,
+        concurrent_copies=concurrent_copies,
     )
 
 

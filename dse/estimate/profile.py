@@ -27,6 +27,8 @@ class Profile:
         """Whether each iteration has slices of its own, which Merlin needs to run copies of a body at once."""
         self.by_columns = column((_by_columns(body, inside[body]) for body in bodies), bool)
         """Whether the loop steps along rows while a loop inside it steps across them."""
+        self.updates_off_chip = column((_updates_off_chip(kernel, body, inside[body]) for body in bodies), bool)
+        """Whether the body reads and writes one AXI array, so that each access must wait for the one before."""
         self.perfect = column((self._is_perfect(body) for body in bodies), bool)
         """Whether the loop holds one loop of constant bounds and nothing else, so that the two can be flattened."""
         self.waits_for = _order_siblings(kernel, nest, inside)
@@ -50,6 +52,11 @@ def _separable(body: int, walks: list[Walk]) -> bool:
         return alone and not (walk.array in written and (along_rows or walk.irregular))
 
     return all(map(is_sliced, walks))
+
+
+def _updates_off_chip(kernel: Kernel, body: int, walks: list[Walk]) -> bool:
+    own = [walk for walk in walks if walk.body == body and walk.moves_with(body) and kernel.arrays[walk.array].off_chip]
+    return bool({walk.array for walk in own if walk.stores} & {walk.array for walk in own if not walk.stores})
 
 
 def _by_columns(body: int, walks: list[Walk]) -> bool:
