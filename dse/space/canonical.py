@@ -40,7 +40,8 @@ class Canonicaliser:
         self._covers = np.zeros((len(loops), len(knobs)), np.float32)
         for column, steered in wiring.loops_by_column().items():
             self._covers[nests.common_outer_loops(kernel, steered), column] = 1
-        self._covers[list(nests.obstacles(kernel))] = 0
+        obstructed = {kernel.loops[loop].name for loop in nests.obstacles(kernel)}
+        self._covers[[loop.name in obstructed for loop in kernel.loops]] = 0
         self._resting = np.array(
             [nests.resting_code(knob, ceilings.get(column)) or knob.codec.neutral for column, knob in enumerate(knobs)]
         )

@@ -15,7 +15,7 @@ from typing import Any
 
 from dse.errors import InputError
 
-MAX_CELLS = 1_000_000
+MAX_CELLS = 2_000_000
 
 
 class Rule(ABC):

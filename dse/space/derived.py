@@ -1,12 +1,12 @@
 """The knobs of a kernel with no slots, named after its loops and arrays."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+import re
 
 from dse.kernel.model import Array, Kernel, Loop, Storage
 from dse.space.codes import FULL, Factor, Splits, pipeline_codec
 from dse.space.knobs import Knob
 from dse.space.names import Aspect, knob_name
+from dse.space.nests import copies_by_name
 from dse.space.options import Steered, loop_codes
 from dse.space.wiring import Setting, Wiring
 from dse.target import Flow
@@ -16,31 +16,23 @@ _ASPECTS = {
     Flow.MERLIN: (Aspect.PIPELINE, Aspect.TILE, Aspect.PARALLEL),
 }
 _LAYOUT_PRAGMAS = ("array_partition", "array_reshape", "stream", "aggregate", "disaggregate", "data_pack")
+_EMPTY_BRACKETS = re.compile(rb"\w+\s*\[\s*\]")
+_POINTER_BEFORE = re.compile(rb"\*\s*(\w+\s+)*\Z")
 _WHOLE_PORTS = {"m_axi", "s_axilite", "axis", "ap_fifo", "ap_hs", "ap_bus"}
-
-_Named = TypeVar("_Named", Loop, Array)
 
 
 def add_knobs(kernel: Kernel, flow: Flow, wiring: Wiring) -> None:
     """Give every loop and array its knobs, but for what the user's pragmas have fixed."""
-    for loops in _by_name(kernel.loops):
+    for loops in copies_by_name(kernel.loops).values():
         for aspect in _ASPECTS[flow]:
             if knob_name(kernel.loops[loops[0]], aspect) not in wiring.fixed:
                 _add_loop_knob(kernel, flow, wiring, loops, aspect)
-    for arrays in _by_name(kernel.arrays) if flow is Flow.VITIS else ():
+    for arrays in copies_by_name(kernel.arrays).values() if flow is Flow.VITIS else ():
         first = kernel.arrays[arrays[0]]
-        locked = next(filter(None, (_array_lock(kernel.arrays[array]) for array in arrays)), None)
+        locked = next(filter(None, (_array_lock(kernel, kernel.arrays[array]) for array in arrays)), None)
         name, codec = knob_name(first, Aspect.PARTITION), Splits(len(first.shape))
         column = wiring.add(Knob(name, codec, (codec.neutral,), listed=not locked, follows=not locked, locked=locked))
         wiring.partition |= dict.fromkeys(arrays, column)
-
-
-def _by_name(subjects: Sequence[_Named]) -> list[list[int]]:
-    """The indices of the loops or arrays that share a name, being copies from one helper."""
-    groups: dict[str, list[int]] = {}
-    for index, subject in enumerate(subjects):
-        groups.setdefault(subject.name, []).append(index)
-    return list(groups.values())
 
 
 def _add_loop_knob(kernel: Kernel, flow: Flow, wiring: Wiring, loops: list[int], aspect: Aspect) -> None:
@@ -77,7 +69,7 @@ def _is_process(kernel: Kernel, index: int) -> bool:
     return any(pragma.name == "dataflow" for pragma in region)
 
 
-def _array_lock(array: Array) -> str | None:
+def _array_lock(kernel: Kernel, array: Array) -> str | None:
     if array.off_chip:
         return "the array is off the chip, behind an m_axi interface"
     for pragma in array.pragmas:
@@ -86,6 +78,14 @@ def _array_lock(array: Array) -> str | None:
             return f"the pragma at {pragma.position} fixes the array's layout"
     if array.storage is Storage.STREAM:
         return "it is a stream"
-    if not array.shape or not all(array.shape):
-        return "the array's size is not known"
+    if not array.shape or not all(array.shape) or _is_unsized_port(kernel, array):
+        return "the array's declaration does not give its size"
     return "there is no place for its pragma" if array.site is None else None
+
+
+def _is_unsized_port(kernel: Kernel, array: Array) -> bool:
+    """Whether an argument is written `T *a` or `T a[]`. Its shape then comes from its accesses, unseen by Vitis."""
+    if array.storage is not Storage.ARGUMENT or not array.variable.isidentifier():
+        return False
+    source, name = kernel.sources.read(array.position.file), array.position.offset
+    return bool(_EMPTY_BRACKETS.match(source, name) or _POINTER_BEFORE.search(source, max(name - 80, 0), name))

@@ -9,6 +9,7 @@ from dse.errors import InputError
 from dse.kernel.model import Array, Kernel, Loop
 from dse.space.edits import AUTO, FORMAT_VERSION
 from dse.space.knobs import Knob
+from dse.space.nests import copies_by_name
 from dse.space.rules import MAX_COPIES
 from dse.space.space import Space
 from dse.user_text import write_text
@@ -22,10 +23,7 @@ _ADVICE = f"""\
 
 def distinct_loops(kernel: Kernel) -> list[int]:
     """The first copy of each loop of the source."""
-    first: dict[str, int] = {}
-    for index, loop in enumerate(kernel.loops):
-        first.setdefault(loop.name, index)
-    return list(first.values())
+    return [copies[0] for copies in copies_by_name(kernel.loops).values()]
 
 
 def distinct_arrays(kernel: Kernel) -> list[Array]:

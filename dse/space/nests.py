@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dse.directives import Pipeline
-from dse.kernel.model import Kernel
+from dse.kernel.model import Array, Kernel, Loop
 from dse.space.codes import FULL
 from dse.space.knobs import Knob
 from dse.target import Flow
@@ -14,12 +14,22 @@ def flattening_codes(flow: Flow) -> tuple[int, ...]:
     return (Pipeline.FLATTEN,) if flow is Flow.MERLIN else (Pipeline.ON, Pipeline.II_1)
 
 
+def copies_by_name(subjects: Sequence[Loop | Array]) -> dict[str, list[int]]:
+    """The indices of the loops or arrays that share a name, being copies from one helper."""
+    groups: dict[str, list[int]] = {}
+    for index, subject in enumerate(subjects):
+        groups.setdefault(subject.name, []).append(index)
+    return groups
+
+
 def outer_loops(kernel: Kernel, loop: int) -> tuple[int, ...]:
     return kernel.nest(kernel.loops[loop].parent)
 
 
 def common_outer_loops(kernel: Kernel, loops: Sequence[int]) -> list[int]:
-    return sorted(set.intersection(*(set(outer_loops(kernel, loop)) for loop in loops)))
+    """The loops around the first of these loops that, by name, are around them all."""
+    common = set.intersection(*({kernel.loops[outer].name for outer in outer_loops(kernel, loop)} for loop in loops))
+    return [outer for outer in outer_loops(kernel, loops[0]) if kernel.loops[outer].name in common]
 
 
 def obstacles(kernel: Kernel) -> dict[int, str]:

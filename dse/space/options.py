@@ -10,7 +10,7 @@ from dse.space.names import Aspect
 from dse.target import Flow
 
 _INNER_UNROLL, _INNER_FULL = 64, 128
-_OUTER_UNROLL = 16
+_OUTER_UNROLL = 32
 _VARIABLE_UNROLL = 8
 _PARALLEL, _PARALLEL_FULL = 32, 512
 _TILE = 8
@@ -50,6 +50,8 @@ def bank_counts(extent: int | None) -> tuple[int, ...]:
 
 
 def _pipelines(flow: Flow, loops: Steered, slot: bool) -> tuple[int, ...]:
+    if not slot and loops.innermost and loops.trip_count in (0, 1):
+        return (Pipeline.OFF,)
     if flow is Flow.VITIS:
         return (Pipeline.OFF, Pipeline.ON)
     if not loops.innermost:

@@ -6,7 +6,7 @@ a block for each value of `i` does it with fewer. A pipelined loop that reads a 
 `A[i + 1]`, gets a bank for every two elements, since a memory has two ports.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -66,6 +66,26 @@ def _survey(kernel: Kernel, wiring: Wiring) -> dict[tuple[int, int], _Axis]:
     return {key: axis for key, axis in axes.items() if axis.extent > 1 and (axis.strides or axis.windows)}
 
 
+def _tabulate(surveyed: dict[tuple[int, int], _Axis], wiring: Wiring) -> tuple[Ints, Ints]:
+    """A row for each axis that may be partitioned, and one for each *term*: a stride or a window on such an axis.
+
+    An array's axes take turns, the last dimension first, so that it is served first when the banks run out.
+    """
+    axes: list[tuple[int, ...]] = []
+    terms: list[tuple[int, ...]] = []
+    turns: Counter[int] = Counter()
+    for column, place in sorted(surveyed, reverse=True):
+        axis, codec = surveyed[column, place], wiring.knobs[column].codec
+        assert isinstance(codec, Splits)
+        if turns[column] < _MAX_AXES and codec.max_factor > 1:
+            most = min(MAX_BANKS, codec.max_factor)
+            axes.append((column, turns[column], place * codec.field_bits, axis.extent, most, len(terms)))
+            terms += [(loop, stride, 1, axis.extent) for loop, stride in sorted(axis.strides)]
+            terms += [(loop, 0, banks, axis.extent) for loop, banks in sorted(axis.windows.items())]
+            turns[column] += 1
+    return np.array(axes, np.int64).reshape(-1, 6), np.array(terms, np.int64).reshape(-1, 4)
+
+
 class Partitioner:
     """Sets the partition knobs that follow the loops, for a batch of designs at once."""
 
@@ -77,21 +97,9 @@ class Partitioner:
             self._encloses[list(outer_loops(kernel, index)), index] = loop.trip_count is not None
         self._followers = [column for column, knob in enumerate(wiring.knobs) if knob.follows]
 
-        # The last dimension comes first, and is served first when an array runs out of banks.
-        surveyed = sorted(_survey(kernel, wiring).items(), key=lambda item: (item[0][0], -item[0][1]))
-        axes, terms, served = [], [], defaultdict[int, int](int)
-        for (column, place), axis in surveyed:
-            codec = wiring.knobs[column].codec
-            assert isinstance(codec, Splits)
-            if served[column] < _MAX_AXES:
-                most = min(MAX_BANKS, codec.max_factor)
-                axes.append((column, served[column], place * codec.field_bits, axis.extent, most, len(terms)))
-                terms += [(loop, stride, 1, axis.extent) for loop, stride in sorted(axis.strides)]
-                terms += [(loop, 0, banks, axis.extent) for loop, banks in sorted(axis.windows.items())]
-                served[column] += 1
-        table = np.array(axes, np.int64).reshape(-1, 6).T
-        self._column, self._turn, self._shift, self._extent, self._most, self._first_term = table
-        self._loop, self._stride, self._window, self._term_extent = np.array(terms, np.int64).reshape(-1, 4).T
+        axes, terms = _tabulate(_survey(kernel, wiring), wiring)
+        self._column, self._turn, self._shift, self._extent, self._most, self._first_term = axes.T
+        self._loop, self._stride, self._window, self._term_extent = terms.T
         self._blocks = -(-self._term_extent // self._stride.clip(1))
         self._first_axis = np.flatnonzero(self._turn == 0)
 

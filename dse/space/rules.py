@@ -1,7 +1,7 @@
 """The rules that keep a derived space to designs that the tool can take, that differ, and that make sense."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, prod
 
@@ -13,10 +13,11 @@ from dse.space.counting import Rule
 from dse.space.wiring import Setting, Wiring, bound
 from dse.target import Flow
 
-MAX_COPIES = 1024
+MAX_COPIES = 2048
 """Of one loop's body, in the `vitis` flow. Merlin's spaces have no such limit, as AutoDSE's have none."""
 BODY_OPERATIONS = 32
 """A loop body with more operations than this counts as several bodies."""
+_MAX_TIED_HELPER_LOOPS = 2
 
 Weights = tuple[Setting, Callable[[int], int]]
 """A setting, and the weight of each of its codes."""
@@ -41,21 +42,37 @@ def derive_rules(kernel: Kernel, flow: Flow, wiring: Wiring, max_copies: int | N
     rules = [*writer.rest_when_flattened(), *(writer.vitis() if flow is Flow.VITIS else writer.merlin())]
     if max_copies is not None or flow is Flow.VITIS:
         rules += writer.limit_copies(max_copies)
-    return [rule for rule in rules if rule is not None]
+    return list({repr((rule.start, rule.weights)): rule for rule in rules if rule is not None}.values())
+
+
+def _tied_outer_loops(kernel: Kernel) -> dict[int, Sequence[int]]:
+    """For each loop, the loops around it that rules tie it to.
+
+    A helper's loop ties together all the nests that call it, and the work of counting grows exponentially with the
+    number of such loops. Past a few, each is tied only to the loops that are around all its copies.
+    """
+    around: dict[int, Sequence[int]] = {loop: nests.outer_loops(kernel, loop) for loop in range(len(kernel.loops))}
+    common: dict[int, Sequence[int]] = {}
+    for copies in nests.copies_by_name(kernel.loops).values():
+        names = {kernel.loops[outer].name for outer in nests.common_outer_loops(kernel, copies)}
+        common |= {loop: tuple(outer for outer in around[loop] if kernel.loops[outer].name in names) for loop in copies}
+    shared = {kernel.loops[loop].name for loop in around if around[loop] != common[loop]}
+    return around if len(shared) <= _MAX_TIED_HELPER_LOOPS else common
 
 
 class _RuleWriter:
     def __init__(self, kernel: Kernel, flow: Flow, wiring: Wiring) -> None:
         self.kernel, self.wiring = kernel, wiring
         self.flattening = nests.flattening_codes(flow)
+        self.tied = _tied_outer_loops(kernel)
 
-    def rest_when_flattened(self) -> Iterator[Rule | None]:
+    def rest_when_flattened(self) -> Iterator[ProductRule | None]:
         """A flattened loop's own pragmas are overridden, so it has none, and the user's forbid flattening it."""
         wiring, steered = self.wiring, self.wiring.loops_by_column()
         for inner, loop in enumerate(self.kernel.loops):
             for settings in (wiring.pipeline, wiring.unroll, wiring.tile):
                 setting = settings[inner]
-                outers = nests.outer_loops(self.kernel, inner)
+                outers = nests.outer_loops(self.kernel, inner) if setting.column is None else self.tied[inner]
                 loops = steered.get(setting.column, []) if setting.column is not None else [inner]
                 if setting.column in wiring.slots:
                     outers = tuple(nests.common_outer_loops(self.kernel, loops)) if loops else ()
@@ -70,7 +87,7 @@ class _RuleWriter:
             return setting.code if full is not None and setting.code >= full else neutral
         return nests.resting_code(self.wiring.knobs[setting.column], full) or neutral
 
-    def vitis(self) -> Iterator[Rule | None]:
+    def vitis(self) -> Iterator[ProductRule | None]:
         for index, obstacle in nests.obstacles(self.kernel).items():
             yield self._never(f"{self._name(index)} cannot be pipelined, since {obstacle}", self._flattens(index))
         for index, loop in enumerate(self.kernel.loops):
@@ -79,10 +96,10 @@ class _RuleWriter:
                 f"{loop.name} cannot be both pipelined and fully unrolled", self._flattens(index), unrolled
             )
 
-    def merlin(self) -> Iterator[Rule | None]:
+    def merlin(self) -> Iterator[ProductRule | None]:
         tile, parallel = self.wiring.tile, self.wiring.unroll
         for index, loop in enumerate(self.kernel.loops):
-            for outer in nests.outer_loops(self.kernel, index):
+            for outer in self.tied[index]:
                 reason = f"{self._name(outer)} and {loop.name} inside it cannot both be tiled"
                 yield self._never(reason, (tile[outer], _above_one), (tile[index], _above_one))
             if trips := loop.trip_count:
@@ -91,7 +108,7 @@ class _RuleWriter:
                     reason, trips, [(tile[index], self._copies(index)), (parallel[index], self._copies(index))]
                 )
 
-    def limit_copies(self, max_copies: int | None) -> Iterator[Rule | None]:
+    def limit_copies(self, max_copies: int | None) -> Iterator[ProductRule | None]:
         """Bound the copies of each loop's body, counting those that flattening makes of the loops inside."""
         operations = Counter(operation.loop for operation in self.kernel.operations)
         inside = [0] * len(self.kernel.loops)
@@ -100,7 +117,7 @@ class _RuleWriter:
             flat = max(own, inside[index])
             if loop.parent is not None:
                 inside[loop.parent] += flat * bound(loop)
-            terms = [(self.wiring.unroll[outer], self._copies(outer)) for outer in self.kernel.nest(index)]
+            terms = [(self.wiring.unroll[outer], self._copies(outer)) for outer in (*self.tied[index], index)]
             bodies = dict.fromkeys(Pipeline, own) | dict.fromkeys(self.flattening, flat)
             terms.append((self.wiring.pipeline[index], bodies.__getitem__))
             limit = max(max_copies, own) if max_copies else max(MAX_COPIES, self._asked_for(terms))
@@ -127,12 +144,12 @@ class _RuleWriter:
         loop = self.kernel.loops[index]
         return lambda code: min(code, bound(loop)) if code == FULL or loop.trip_count else code
 
-    def _never(self, reason: str, *conditions: tuple[Setting, Callable[[int], bool]]) -> Rule | None:
+    def _never(self, reason: str, *conditions: tuple[Setting, Callable[[int], bool]]) -> ProductRule | None:
         """Forbid that the conditions all hold: each that does doubles a product, which has no room for all."""
         terms = [(setting, _doubling(holds)) for setting, holds in conditions]
         return self._within(reason, 2 ** len(terms) - 1, terms)
 
-    def _within(self, reason: str, limit: int, terms: Iterable[Weights]) -> Rule | None:
+    def _within(self, reason: str, limit: int, terms: Iterable[Weights]) -> ProductRule | None:
         """The rule, or None if no choice of ours could break it. The user's own pragmas are not ours to judge."""
         weights: dict[int, dict[int, int]] = {}
         for setting, weight in terms:

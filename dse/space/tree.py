@@ -55,7 +55,7 @@ class ChoiceTree:
         """For each knob and each cell of its parent, the first cell of the state that it enters."""
 
     def _tabulate_cells(self, nodes: list[Node]) -> None:
-        cells = []
+        cells: list[tuple[int, ...]] = []
         for node in nodes:
             width = len(node.codes)
             for start in range(0, len(node.counts), width):

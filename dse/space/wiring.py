@@ -92,7 +92,7 @@ class Gather:
     def __init__(self, settings: Sequence[Setting]) -> None:
         self._columns = np.array([setting.column or 0 for setting in settings], np.int64)
         self._fixed = np.flatnonzero([setting.column is None for setting in settings])
-        self._codes = np.array([settings[place].code for place in self._fixed], np.int64)
+        self._codes = np.array([setting.code for setting in settings if setting.column is None], np.int64)
 
     def __call__(self, rows: Rows) -> Ints:
         """[designs, settings]."""

@@ -31,3 +31,11 @@ def test_the_partition_follows_the_accesses(shape, use, point, expected):
     }}""")
     (repaired,) = space.decode(space.repair(space.encode([point])))
     assert repaired == repaired | point | {"top.a.partition": expected}
+
+
+def test_only_ports_of_a_declared_size_are_partitioned():
+    space = space_of("""typedef int row[8];
+        void top(int *a, int b[], int *const c, row d, int e[8]) {
+            for (int i = 0; i < 8; i++) a[i] = b[i] + c[i] + d[i] + e[i];
+        }""")
+    assert [knob.name for knob in space.knobs if knob.follows] == ["top.d.partition", "top.e.partition"]

@@ -56,7 +56,7 @@ def test_the_vitis_space_of_a_nest(rng):
     assert space.flow is Flow.VITIS
     assert options_of(space)["top.rows.unroll"] == (1, 2, 4, "full")
     assert options_of(space)["top.columns.unroll"] == (1, 2, 3, 4, 6, "full")
-    # Rows rolled or unrolled in 4 ways, around 6 + 5 settings of the columns; or rows pipelined, and not fully unrolled.
+    # Four unrolls of the rows around 6 + 5 settings of the columns; or the rows pipelined, and not fully unrolled.
     assert space.size == 4 * (6 + 5) + 3 == len(every_design(space, rng))
     assert set(space.default.values()) == {"off", 1, "none"}
 
@@ -134,7 +134,7 @@ def test_no_absurd_unrolling(rng):
     space = space_of(f"void top(int a[128][128], int b[128][128]) {{ {nest} a[i][j] += b[k][j]; }}")
     directives = space.directives(every_design(space, rng))
     copies = np.where(directives.flattened(space.kernel, Flow.VITIS), 128, directives.unroll).prod(axis=1)
-    assert copies.max() == 1024
+    assert copies.max() == 2048
     assert directives.banks.prod(axis=2).max() == 256
 
 
@@ -145,6 +145,17 @@ def test_a_helper_called_twice_has_one_knob():
     row = space.repair(space.encode([{"twice.each.unroll": 4}]))
     assert space.directives(row).unroll.tolist() == [[4, 4]]
     assert space.directives(row).banks.tolist() == [[[4], [4]]]
+
+
+def test_many_helpers_called_from_many_nests_are_still_counted(rng):
+    nest = "for (int i = 0; i < 12; i++) for (int j = 0; j < 12; j++)"
+    helpers = "".join(f"void h{n}(int a[12]) {{ {nest} a[j] += i; }}" for n in range(8))
+    calls = "".join(f"{nest} {{ h{n % 8}(a); h{n * 3 % 7}(a); }}" for n in range(16))
+    space = space_of(f"{helpers} void top(int a[12]) {{ {calls} }}")
+    rows = space.sample(50, rng)
+    assert space.size > 10**13
+    assert (space.canonical(rows) == rows).all()
+    assert same_hardware(space, {"h0.loop1.pipeline": "on", "h0.loop2.unroll": 2}, {"h0.loop1.pipeline": "on"})
 
 
 class TestTheUsersPragmas:

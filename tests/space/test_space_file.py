@@ -84,11 +84,11 @@ def test_options_that_mean_the_same_count_once(write):
 
 def test_our_limit_on_copies_gives_way_to_the_user_but_theirs_does_not(write):
     kernel = "void top(int a[4096]) { all: for (int i = 0; i < 4096; i++) a[i]++; }"
-    edits = "[knobs]\ntop.all.unroll = [1, 2, 2048]"
+    edits = "[knobs]\ntop.all.unroll = [1, 2, 4000]"
     assert space_of(kernel, space_file=write(edits)).size == 6
     limited = space_of(kernel, space_file=write("max_copies = 8\n" + edits))
     assert limited.size == 4
-    assert limited.warnings == ("the rules allow no design in which top.all.unroll is 2048",)
+    assert limited.warnings == ("the rules allow no design in which top.all.unroll is 4000",)
 
 
 def test_any_slot_works_once_it_has_options(write):

@@ -1,5 +1,6 @@
 """`dse space`: show what there is to choose in a kernel."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +30,7 @@ def space(
     if out is not None:
         write_space_file(opened, out)
     if json:
+        sys.set_int_max_str_digits(0)  # The size of a space can have thousands of digits.
         console.print_json(to_json(opened))
     else:
         show_space(opened)
