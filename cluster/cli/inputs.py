@@ -26,7 +26,9 @@ def open_space(
 ) -> "Space":
     """Parse a kernel and build its space, printing the warnings of both."""
     from dse.kernel.load import load_kernel
+    from dse.kernel.project import is_project, read_project
     from dse.space import build_space
+    from dse.space.project_directives import adopt_directives
 
     parsed = load_kernel(
         kernel,
@@ -36,6 +38,9 @@ def open_space(
         defines=tuple(defines or ()),
         flags=_split_flags(cflags or ""),
     )
+    if is_project(kernel) and (directives := read_project(kernel).directives):
+        console.note(f"The directives of {kernel} are kept as pragmas; line numbers count those lines too.")
+        parsed = adopt_directives(parsed, directives)
     for warning in parsed.warnings:
         console.warn(warning)
     space = build_space(parsed, flow, space_file)
@@ -48,11 +53,11 @@ def open_target(
     kernel: Path | None, part: str | None = None, clock: float | None = None, tool_version: str | None = None
 ) -> Target:
     """The part and the clock come from the options, or else from an `hls.cfg`, or else they are the defaults."""
+    from dse.kernel.project import is_project, read_project
+
     if clock is not None and not (math.isfinite(clock) and clock > 0):
         raise InputError(f"--clock is {clock:g}; give the period in nanoseconds, such as 4 for 250 MHz")
-    if kernel is not None and kernel.suffix.lower() == ".cfg":
-        from dse.kernel.project import read_project
-
+    if kernel is not None and is_project(kernel):
         project = read_project(kernel)
         part, clock = part or project.part, clock or project.clock_ns
     return Target((part or "").strip() or DEFAULT_PART, clock or DEFAULT_CLOCK_NS, tool_version)

@@ -5,6 +5,9 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
+from dse.kernel.model import LoopSite
+from dse.kernel.sources import Sources
+
 _COMMENT = rb"//(?:\\\r\n|\\.|[^\r\n])*|/\*.*?\*/"
 _NOT_CODE = re.compile(
     rb"(?P<directive>\#(?:\\\r\n|\\.|/\*.*?\*/|\"[^\"\r\n]*\"|//[^\r\n]*|[^\r\n])*)"
@@ -67,6 +70,15 @@ class SourceText:
         self._insert(
             offset, _Order.LINES, text.removeprefix(self._newline + indent) if self._starts_line(offset) else text
         )
+
+    def lines_in_loop(self, site: LoopSite, lines: Sequence[str]) -> None:
+        if site.braced:
+            self.lines_after(site.body_start + 1, lines)
+        else:
+            self.brace(site.body_start, site.body_end, lines)
+
+    def lines_in_function(self, offset: int, lines: Sequence[str]) -> None:
+        self.lines_after(self._code.index(b"{", offset) + 1, lines)
 
     def brace(self, start: int, end: int, lines: Sequence[str] = ()) -> None:
         """Put braces around a statement that is a body by itself, and these lines inside them."""
@@ -137,3 +149,17 @@ class SourceText:
     def _indent(self, offset: int) -> bytes:
         line = self.content[self._line_start(offset) : offset]
         return line[: len(line) - len(line.lstrip(b" \t"))]
+
+
+class SourceFiles(dict[str, SourceText]):
+    """The files being edited, by path."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+
+    def __missing__(self, path: str) -> SourceText:
+        self[path] = SourceText(self._sources.read(path))
+        return self[path]
+
+    def edited(self) -> Sources:
+        return self._sources.with_files({path: text.edited() for path, text in self.items()})

@@ -4,10 +4,10 @@ import pytest
 from typer.testing import CliRunner
 
 from cluster.cli.app import build_app
-from cluster.cli.inputs import open_target
+from cluster.cli.inputs import open_space, open_target
 from dse.errors import InputError
 from dse.target import Target
-from tests.space.kernels import matvec
+from tests.space.kernels import matvec, text_of
 
 
 def dse_space(*arguments):
@@ -43,3 +43,24 @@ def test_the_target_comes_from_the_options_then_the_project(write):
     assert open_target(project, clock=5, tool_version="2023.2") == Target("xc7z020clg400-1", 5, "2023.2")
     with pytest.raises(InputError, match="--clock is 0"):
         open_target(kernel, clock=0)
+
+
+def test_a_projects_directives_become_pragmas(write):
+    write(matvec(), "k.c")
+    directives = [
+        "pipeline=top/columns II=1",
+        "array_partition=type=cyclic factor=2 top x",
+        "interface=top a mode=m_axi",
+        "unroll=location=top/rows factor=2",
+        "unroll=top/gone",
+    ]
+    lines = "".join(f"syn.directive.{directive}\n" for directive in directives)
+    space = open_space(write(f"[hls]\nsyn.file=k.c\nsyn.top=top\n{lines}", "hls.cfg"))
+    assert [knob.name for knob in space.listed_knobs] == ["top.rows.pipeline", "top.columns.unroll", "top.y.partition"]
+    assert [line.strip() for line in text_of(space.apply({})).splitlines() if "#pragma" in line] == [
+        "#pragma HLS array_partition variable=x type=cyclic factor=2",
+        "#pragma HLS interface port=a mode=m_axi",
+        "#pragma HLS unroll factor=2",
+        "#pragma HLS pipeline II=1",
+    ]
+    assert ["'unroll=top/gone' is left out" in warning for warning in space.kernel.warnings] == [True]
