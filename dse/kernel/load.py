@@ -53,7 +53,9 @@ def _gather(
 ) -> tuple[Path, Sources]:
     """The sources, and the folder that their paths start from."""
     contents = {unit: _read_unit(unit) for unit in units}
-    found = [Path(name) for unit in units for name in included_files(compile_unit(unit, folders, defines, flags))]
+    found = [
+        Path(name) for unit in units for name in included_files(compile_unit(unit, folders, defines, flags, skim=True))
+    ]
     contents |= {_absolute(header): _read(header) for header in found}
     folders = [folder for folder in folders if any(header.is_relative_to(folder) for header in found)]
     root = Path(os.path.commonpath([*folders, *(each for path in (*units, *found) for each in _folders_passed(path))]))

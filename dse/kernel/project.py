@@ -120,7 +120,9 @@ def _path(value: str, folder: Path) -> Path:
 def _source(setting: _Setting, folder: Path) -> Path:
     path = _path(setting.value, folder)
     if not path.is_file():
-        raise InputError(f"{setting.where}: there is no file {setting.value}. Paths count from the folder of the .cfg file.")
+        raise InputError(
+            f"{setting.where}: there is no file {setting.value}. Paths count from the folder of the .cfg file."
+        )
     return path
 
 
@@ -138,7 +140,9 @@ def _flags(setting: _Setting) -> list[str]:
 def _period_ns(setting: _Setting) -> float:
     found = _CLOCK.fullmatch(_unquoted(setting.value))
     if not found or float(found[1]) == 0:
-        raise InputError(f"{setting.where}: '{setting.value}' is not a clock. Write a period (4ns) or a frequency (250MHz).")
+        raise InputError(
+            f"{setting.where}: '{setting.value}' is not a clock. Write a period (4ns) or a frequency (250MHz)."
+        )
     number, unit = float(found[1]), (found[2] or ("hz" if setting.key == "freqhz" else "ns")).lower()
     periods = {"ns": number, "ps": number / 1e3, "hz": 1e9 / number, "mhz": 1e3 / number, "ghz": 1 / number}
     return round(periods[unit], 6)

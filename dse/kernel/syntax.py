@@ -276,5 +276,3 @@ def convert(result: Type, operand: Expression) -> Expression:
     changes = (result.is_number and operand.type.is_number) or (result.is_address and operand.type.is_address)
     same = result == operand.type or (result.is_address and result.target == operand.type.target)
     return Cast(result, operand) if changes and not same else operand
-
-

@@ -10,7 +10,14 @@ from dse.kernel.analysis.values import Number, Value, integer, sources_of
 from dse.kernel.model import OpKind
 from dse.kernel.syntax import BOOL, Kind, Type
 
-_COMPARISONS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
+_COMPARISONS = {
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 _ON_REALS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, **_COMPARISONS}
 _KINDS = {"+": OpKind.ADD, "-": OpKind.ADD, "*": OpKind.MUL, "/": OpKind.DIV, "%": OpKind.DIV} | dict.fromkeys(
     _COMPARISONS, OpKind.COMPARE

@@ -41,7 +41,10 @@ class Arrays:
         for dimension in range(len(indices) - 1, 0, -1):
             index, extent = indices[dimension], element.memory.shape[dimension]
             if extent and 2 * extent - 1 <= self._ranges.of(index)[1] < float("inf"):
-                rows = Form(index.constant // extent, frozenset((each, c // extent) for each, c in index.terms if c % extent == 0))
+                rows = Form(
+                    index.constant // extent,
+                    frozenset((each, c // extent) for each, c in index.terms if c % extent == 0),
+                )
                 rest = index - rows * extent
                 if self._ranges.of(rest)[1] >= extent:
                     rows += combine("//", rest, Form(extent))  # It wraps round, but still moves by its strides.
@@ -65,7 +68,13 @@ class Arrays:
         elif memory.owner_rank:
             site = None  # A pragma cannot name one member of all the structs in an array.
         written = any(step.kind is OpKind.STORE for step in self._accesses.get(memory, ()))
-        words = {word.lower() for each in memory.pragmas if each.name == "interface" for pair in each.options for word in pair}
+        words = {
+            word.lower()
+            for each in memory.pragmas
+            if each.name == "interface"
+            for pair in each.options
+            for word in pair
+        }
         return Array(
             name=f"{variable.function}.{memory.path}" if variable.function else memory.path,
             variable=memory.path,

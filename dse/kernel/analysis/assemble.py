@@ -71,9 +71,13 @@ class _Parts:
         )
 
     def operation(self, step: Step) -> Operation:
-        inputs = tuple(sorted(self.datapath.index[each] for each in self.datapath.inputs[step] if isinstance(each, Step)))
+        inputs = tuple(
+            sorted(self.datapath.index[each] for each in self.datapath.inputs[step] if isinstance(each, Step))
+        )
         access = self.arrays.access(step)
-        return Operation(step.kind, step.bits, step.floating, step.loop, step.call, step.line, inputs, access, step.conditional)
+        return Operation(
+            step.kind, step.bits, step.floating, step.loop, step.call, step.line, inputs, access, step.conditional
+        )
 
     def _recurrences(self, run: LoopRun) -> tuple[Recurrence, ...]:
         tests = Dependences(run.index, self._trips[run.index].most, self._ranges)

@@ -23,7 +23,10 @@ class Datapath:
         for source in sources:
             if source not in self._producers:
                 if isinstance(source, Register):
-                    self._producers[source] = (*(() if source.is_induction else (source,)), *self.producers(source.initial))
+                    self._producers[source] = (
+                        *(() if source.is_induction else (source,)),
+                        *self.producers(source.initial),
+                    )
                 else:
                     self._producers[source] = (source,) if source in self.index else self.producers(source.inputs)
             found |= dict.fromkeys(self._producers[source])

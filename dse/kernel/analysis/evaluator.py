@@ -43,7 +43,11 @@ class Evaluator:
                 return places.member_of(self._machine, self.place(record), name, of)
             case syntax.Dereference(of, pointer):
                 address = self.value(pointer)
-                return Temporary(self._machine.unknown(of, address.sources)) if isinstance(address, Number) else pointed_at(address)
+                return (
+                    Temporary(self._machine.unknown(of, address.sources))
+                    if isinstance(address, Number)
+                    else pointed_at(address)
+                )
             case syntax.Slice(_, whole, selectors):
                 return Part(self.place(whole), whole.type, sources_of(*map(self.value, selectors)))
             case syntax.Invocation():
@@ -99,12 +103,20 @@ class Evaluator:
         return self._operate(symbol, left, expression.left.type, right, expression.right.type, expression.type)
 
     def _operate(
-        self, symbol: str, left: Value, left_type: syntax.Type, right: Value, right_type: syntax.Type, result: syntax.Type
+        self,
+        symbol: str,
+        left: Value,
+        left_type: syntax.Type,
+        right: Value,
+        right_type: syntax.Type,
+        result: syntax.Type,
     ) -> Value:
         machine = self._machine
         if left_type.is_address and symbol in ("+", "-") and not right_type.is_address:
             count = arithmetic.as_number(machine, right, INT)
-            return places.advance(left, count if symbol == "+" else replace(count, form=count.form * -1), left_type.target)
+            return places.advance(
+                left, count if symbol == "+" else replace(count, form=count.form * -1), left_type.target
+            )
         if left_type.is_address:
             return self._relate_pointers(symbol, left, right, result)
         working = arithmetic.common_type(left_type, right_type)
@@ -138,7 +150,11 @@ class Evaluator:
 
     def _choose(self, choice: syntax.Choice) -> Value:
         condition, values = self.condition(choice.condition), []
-        self.either(condition, lambda: values.append(self.value(choice.then)), lambda: values.append(self.value(choice.otherwise)))
+        self.either(
+            condition,
+            lambda: values.append(self.value(choice.then)),
+            lambda: values.append(self.value(choice.otherwise)),
+        )
         if len(values) == 1:
             return values[0]
         first, second = values

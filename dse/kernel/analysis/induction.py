@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dse.kernel.analysis.forms import Carried, Counter, Derived, Form, combine, negation, resolve
+from dse.kernel.analysis.forms import Carried, Counter, Derived, Form, Symbol, combine, negation, resolve
 from dse.kernel.analysis.machine import Machine, State
 from dse.kernel.analysis.trace import LoopRun, Register
 from dse.kernel.analysis.values import Addressed, Cell, Number, Pointer, Value, element_of
@@ -52,7 +52,7 @@ class Carriage:
             sources = tuple(dict.fromkeys(source for value in (last, *others) for source in value.sources))
             forms = [machine.unknown(cell.type).form for _ in _forms(last)]
             if trips is not None and register.is_induction and len(_forms(tested[cell])) == len(forms):
-                final = {Counter(self._run.index): combine("max", trips, Form())}
+                final: dict[Symbol, Form] = {Counter(self._run.index): combine("max", trips, Form())}
                 forms = [resolve(form, {**final}) for form in _forms(tested[cell])]
             machine.path.state[cell] = _with_forms(last, forms, sources, cell.type.bits)
 
@@ -75,7 +75,9 @@ def trip_limits(run: LoopRun) -> list[Form | None]:
     A limit may be negative, which means none at all.
     """
     limits = [_passes(test, run) for test in tests_of(run.condition)]
-    limits = [limit if run.syntax.tests_first or limit is None else combine("max", limit, Form()) + 1 for limit in limits]
+    limits = [
+        limit if run.syntax.tests_first or limit is None else combine("max", limit, Form()) + 1 for limit in limits
+    ]
     for condition in run.exits:
         for test in [None] if condition is None else tests_of(negation(condition)):
             limit = None if test is None else _passes(test, run)

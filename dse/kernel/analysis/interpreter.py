@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from dse.errors import InputError
 from dse.kernel import limits, syntax
-from dse.kernel.analysis import places
 from dse.kernel.analysis.evaluator import Evaluator
 from dse.kernel.analysis.induction import Carriage
 from dse.kernel.analysis.machine import Machine, Path
@@ -54,7 +53,10 @@ class Interpreter:
         receiver = evaluator.place(call.receiver) if call.receiver else evaluator.receiver
         if function.constructor:
             receiver = self._variables.under_construction(call)
-        arguments = [self._variables.argument(each, given) for each, given in zip(function.parameters, call.arguments, strict=False)]
+        arguments = [
+            self._variables.argument(each, given)
+            for each, given in zip(function.parameters, call.arguments, strict=False)
+        ]
         caller = machine.call, machine.here, evaluator.receiver
         if function.position:
             machine.trace.calls.append(CallRun(function, function.position, machine.call, machine.loop))
@@ -121,7 +123,9 @@ class Interpreter:
             case syntax.Declaration(variable=variable):
                 self._variables.declare(variable)
             case syntax.Branch(_, condition, then, otherwise):
-                evaluator.either(evaluator.condition(condition), lambda: self._execute(then), lambda: self._execute(otherwise))
+                evaluator.either(
+                    evaluator.condition(condition), lambda: self._execute(then), lambda: self._execute(otherwise)
+                )
             case syntax.Switch(cases=cases):
                 self._run_until("leave", cases)
             case syntax.Jump():
@@ -146,7 +150,8 @@ class Interpreter:
 
     def _repeat(self, loop: syntax.Repetition) -> None:
         machine, jumps = self._machine, self._frames[-1].jumps
-        if not loop.tests_first and isinstance(loop.condition, syntax.Constant) and loop.condition.value == 0:
+        test = loop.condition.operand if isinstance(loop.condition, syntax.Cast) else loop.condition
+        if not loop.tests_first and isinstance(test, syntax.Constant) and test.value == 0:
             self._run_until("break", loop.body)  # `do { ... } while (0)` only wraps a macro's statements.
             return
         outer_breaks, jumps["break"] = jumps.get("break", []), []

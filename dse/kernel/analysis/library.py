@@ -17,7 +17,9 @@ _KINDS = {
     **dict.fromkeys(("fmod", "remainder", "recip", "divide"), OpKind.DIV),
     **dict.fromkeys(("floor", "ceil", "round", "trunc", "rint", "lrint", "lround", "nearbyint"), OpKind.CONVERT),
     **dict.fromkeys(("fabs", "copysign", "signbit", "isnan", "isinf", "isfinite"), OpKind.LOGIC),
-    **dict.fromkeys(("and_reduce", "or_reduce", "xor_reduce", "clz", "ctz", "popcount", "countLeadingZeros"), OpKind.LOGIC),
+    **dict.fromkeys(
+        ("and_reduce", "or_reduce", "xor_reduce", "clz", "ctz", "popcount", "countLeadingZeros"), OpKind.LOGIC
+    ),
     **dict.fromkeys(("abs", "labs", "llabs"), OpKind.SELECT),
 }
 
@@ -59,7 +61,9 @@ def _compute(machine: Machine, call: LibraryCall, arguments: list[Value]) -> Val
     if stem == "pow" and len(numbers) == 2 and numbers[1].constant == 2:
         return arithmetic.apply(machine, "*", numbers[0], numbers[0], of, of)
     if stem == "fma" and len(numbers) == 3:
-        return arithmetic.apply(machine, "+", arithmetic.apply(machine, "*", numbers[0], numbers[1], of, of), numbers[2], of, of)
+        return arithmetic.apply(
+            machine, "+", arithmetic.apply(machine, "*", numbers[0], numbers[1], of, of), numbers[2], of, of
+        )
     if call.standard and numbers and all(number.constant is not None for number in numbers):
         return machine.unknown(of)  # The compiler works it out, so it needs no hardware.
     kind = {"reduce_add": OpKind.ADD, "reduce_mult": OpKind.MUL}.get(name)

@@ -74,6 +74,9 @@ class Machine:
         inputs = tuple(dict.fromkeys((*conditions, *sources_of(first, second))))
         step = self.emit(OpKind.SELECT, of.width, of.kind is Kind.FLOAT, inputs)
         step.optional = True
+        if of.kind is Kind.INTEGER and not (first.form.terms or second.form.terms):
+            low, high = sorted((first.form.constant, second.form.constant))
+            return Number(Form.of(Unknown(self.open_loops, low, high)), (step,), of.bits)
         return self.unknown(of, (step,))
 
     def join(self, paths: list[Path], before: Path) -> None:
@@ -89,7 +92,9 @@ class Machine:
                 other = joined.state.setdefault(cell, value)
                 if other is not value:
                     joined.state[cell] = self.select(cell.type, conditions, value, other)
-        joined.loaded = {key: load for key, load in before.loaded.items() if all(p.loaded.get(key) is load for p in alive)}
+        joined.loaded = {
+            key: load for key, load in before.loaded.items() if all(p.loaded.get(key) is load for p in alive)
+        }
         joined.stored = {key: store for path in alive for key, store in path.stored.items()}
 
     @contextmanager

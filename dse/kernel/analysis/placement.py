@@ -33,7 +33,9 @@ class Placement:
         return tuple(self._owned.get(owner.position, ()))
 
     def naming_variables(self, function: Function) -> list[Pragma]:
-        return [each for each in self._within.get(function.position, ()) if each.option("variable") or each.option("port")]
+        return [
+            each for each in self._within.get(function.position, ()) if each.option("variable") or each.option("port")
+        ]
 
 
 def _holds(owner: Function | Repetition, file: str, offset: int) -> bool:

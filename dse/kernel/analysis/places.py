@@ -32,7 +32,9 @@ def allocate(machine: Machine, variable: Variable, of: Type, storage: Storage, p
         return allocate_memory(machine, variable, of, storage, path)
     if of.kind is Kind.RECORD:
         prefix = path or variable.name
-        return Record({name: allocate(machine, variable, member, storage, f"{prefix}.{name}") for name, member in of.fields})
+        return Record(
+            {name: allocate(machine, variable, member, storage, f"{prefix}.{name}") for name, member in of.fields}
+        )
     cell = Cell(path or variable.name, of, exposed=variable.exposed or bool(path))
     machine.path.state[cell] = machine.unknown(of)
     return cell
@@ -157,7 +159,9 @@ def store(machine: Machine, place: Addressed, of: Type, value: Value) -> None:
 def _may_overlap(one: Element, other: Element) -> bool:
     if one.memory is not other.memory or (one.member and other.member and one.member != other.member):
         return False
-    return not any(a.terms == b.terms and a.constant != b.constant for a, b in zip(one.indices, other.indices, strict=True))
+    return not any(
+        a.terms == b.terms and a.constant != b.constant for a, b in zip(one.indices, other.indices, strict=True)
+    )
 
 
 def _access(machine: Machine, kind: OpKind, element: Element, of: Type, inputs: tuple) -> Step:

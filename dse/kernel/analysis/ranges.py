@@ -31,7 +31,9 @@ class Ranges:
 
     def _highest(self, form: Form) -> float:
         plain = form.constant + sum(c * self._of_symbol(symbol)[c > 0] for symbol, c in form.terms)
-        tied = [(symbol.loop, c) for symbol, c in form.terms if isinstance(symbol, Counter) and symbol.loop in self._trips]
+        tied = [
+            (symbol.loop, c) for symbol, c in form.terms if isinstance(symbol, Counter) and symbol.loop in self._trips
+        ]
         if not tied:
             return plain
         loop, coefficient = max(tied)

@@ -11,7 +11,7 @@ from dse.kernel.model import OpKind, Pragma, Storage
 
 _MOST_PAIRS = 2_000
 """Past this many pairs of a store and a load on one array, each is taken to depend on the other."""
-_ACCUMULATING = ({OpKind.ADD}, {OpKind.MUL}, {OpKind.LOGIC}, {OpKind.COMPARE}, set())
+_ACCUMULATING: tuple[set[OpKind], ...] = ({OpKind.ADD}, {OpKind.MUL}, {OpKind.LOGIC}, {OpKind.COMPARE}, set())
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,8 +128,12 @@ class Cycles:
         kinds = {step.kind for step in chain} - {OpKind.LOAD, OpKind.STORE, OpKind.SELECT}
         if kinds not in _ACCUMULATING or (register and any(step.element for step in chain)):
             return False
-        partial = [source for source in (register, *chain) if source and getattr(source, "kind", None) is not OpKind.COMPARE]
-        return all(user in chain or user.kind is OpKind.SELECT for source in partial for user in self._users.get(source, ()))
+        partial = [
+            source for source in (register, *chain) if source and getattr(source, "kind", None) is not OpKind.COMPARE
+        ]
+        return all(
+            user in chain or user.kind is OpKind.SELECT for source in partial for user in self._users.get(source, ())
+        )
 
 
 def _longest(reached: Mapping[Source, tuple[int, Source | None]], ends: Iterable[Source]) -> tuple[Step, ...] | None:
@@ -143,7 +147,9 @@ def _longest(reached: Mapping[Source, tuple[int, Source | None]], ends: Iterable
     return tuple(reversed(chain))
 
 
-def _round_trip(start: Register, links: Mapping[Register, Mapping[Register, tuple[Step, ...]]]) -> tuple[tuple[Step, ...], int]:
+def _round_trip(
+    start: Register, links: Mapping[Register, Mapping[Register, tuple[Step, ...]]]
+) -> tuple[tuple[Step, ...], int]:
     """The steps by which a value returns to its register in the fewest iterations, and how many those are."""
     frontier: dict[Register, tuple[Step, ...]] = {start: ()}
     visited = {start}

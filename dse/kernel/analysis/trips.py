@@ -66,7 +66,7 @@ class TripCounter:
         return None
 
     def _guess(self, run: LoopRun, most: float, mean: float) -> Trips:
-        """A loop cannot walk past the end of an array. One that starts where data says shares it with its other runs."""
+        """A loop cannot walk past the end of an array. If data says where it starts, its runs share the array."""
         for room, regular in self._room_in_arrays(run):
             if regular:
                 most = min(most, room)
@@ -104,7 +104,9 @@ class TripCounter:
                 taken = min(count, share if len(points) <= _SAMPLES else 1)
                 complete &= taken == count
                 chosen = [(2 * each + 1) * count // (2 * taken) for each in range(taken)]
-                deeper += [(each, weight * count / taken) for each in self._visit(self._trace.loops[loop], values, chosen)]
+                deeper += [
+                    (each, weight * count / taken) for each in self._visit(self._trace.loops[loop], values, chosen)
+                ]
             points = deeper
         counts = [(count, weight) for values, weight in points if (count := self._trips_at(run, values)) is not None]
         if not counts or len(counts) < len(points):

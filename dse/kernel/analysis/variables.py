@@ -11,7 +11,18 @@ from dse.kernel.analysis.evaluator import Evaluator
 from dse.kernel.analysis.forms import Unknown
 from dse.kernel.analysis.machine import Machine
 from dse.kernel.analysis.trace import Memory
-from dse.kernel.analysis.values import Addressed, Cell, Number, Place, Record, Temporary, Value, integer, pointed_at, pointer_to
+from dse.kernel.analysis.values import (
+    Addressed,
+    Cell,
+    Number,
+    Place,
+    Record,
+    Temporary,
+    Value,
+    integer,
+    pointed_at,
+    pointer_to,
+)
 from dse.kernel.model import Pragma, Storage
 from dse.kernel.syntax import Expression, Function, Kind, Type, Variable
 
@@ -117,14 +128,18 @@ class Variables:
             self._constructing = initial, place
             self._evaluator.place(initial)
         elif not (isinstance(initial, syntax.Constant) and initial.value is None):
-            places.write(machine, place, of, arithmetic.convert(machine, self._evaluator.value(initial), initial.type, of))
+            places.write(
+                machine, place, of, arithmetic.convert(machine, self._evaluator.value(initial), initial.type, of)
+            )
 
     def _initialise_array(self, array: Addressed, items: list[Expression]) -> None:
         machine, memory = self._machine, array.element.memory
         values: list[Value] = [self._evaluator.value(item) for item in items]
         fixed = not any(value.sources or (isinstance(value, Number) and value.constant is None) for value in values)
         size = prod(extent or 1 for extent in memory.shape)
-        if fixed and (memory.variable.constant or any(isinstance(value, Number) and value.constant for value in values)):
+        if fixed and (
+            memory.variable.constant or any(isinstance(value, Number) and value.constant for value in values)
+        ):
             memory.initialised = True
             return
         if fixed or len(values) < size:

@@ -1,6 +1,7 @@
 """Lowers calls. Those on the vendor's numbers, vectors and streams become plain operators and accesses."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from clang.cindex import Cursor, CursorKind
@@ -55,14 +56,16 @@ def _indirect_call(expressions: "Expressions", cursor: Cursor, result: Type) -> 
 
 def _plain_construction(constructor: Cursor, result: Type, arguments: list[Expression]) -> Expression | None:
     """What a constructor amounts to, unless it has a body to run."""
-    if result.item.kind is Kind.RECORD and result.kind is not Kind.ARRAY and not constructor.is_default_method():
+    if result.kind is Kind.RECORD and not constructor.is_default_method():
         return None
     if not arguments or result.kind is Kind.STREAM:
         return Constant(result, None)
     return convert(result, arguments[0])
 
 
-def _receiver(expressions: "Expressions", call: Cursor, callee: Cursor, arguments: list[Expression]) -> Expression | None:
+def _receiver(
+    expressions: "Expressions", call: Cursor, callee: Cursor, arguments: list[Expression]
+) -> Expression | None:
     """The object of a method. An operator has it among its arguments, from which it is taken."""
     if kind_of(callee) not in _METHODS or callee.is_static_method():
         return None
@@ -78,6 +81,8 @@ def _library_call(expressions: "Expressions", name: str, result: Type, arguments
     if not arguments:
         return LibraryCall(result, name, [])
     first, *rest = arguments
+    if name in ("min", "max") and isinstance(first, syntax.Aggregate):
+        return reduce(lambda left, right: LibraryCall(result, name, [left, right]), first.items)
     if first.type.kind is Kind.STREAM:
         return _stream_call(expressions, name, result, first, rest)
     if name in ("operator[]", "at"):
@@ -92,7 +97,9 @@ def _library_call(expressions: "Expressions", name: str, result: Type, arguments
     return LibraryCall(result, name, arguments)
 
 
-def _operator(expressions: "Expressions", symbol: str, result: Type, first: Expression, rest: list[Expression]) -> Expression:
+def _operator(
+    expressions: "Expressions", symbol: str, result: Type, first: Expression, rest: list[Expression]
+) -> Expression:
     if symbol in ("++", "--"):
         return expressions.unary(f"post{symbol}" if rest else symbol, result, first)
     if symbol == ",":
@@ -115,7 +122,9 @@ def _number_method(
     return convert(result, number) if name.startswith("to_") else None
 
 
-def _stream_call(expressions: "Expressions", name: str, result: Type, stream: Expression, rest: list[Expression]) -> Expression:
+def _stream_call(
+    expressions: "Expressions", name: str, result: Type, stream: Expression, rest: list[Expression]
+) -> Expression:
     if name in ("read", "read_nb", "operator>>"):
         item = LibraryCall(stream.type.target, "stream_read", [stream])
         access = expressions.binary("=", result, rest[0], item) if rest else item
@@ -123,4 +132,6 @@ def _stream_call(expressions: "Expressions", name: str, result: Type, stream: Ex
         access = LibraryCall(stream.type.target, "stream_write", [stream, rest[0]])
     else:
         return LibraryCall(result, "stream_state", [])
-    return syntax.Binary(result, ",", access, LibraryCall(result, "stream_state", [])) if name.endswith("_nb") else access
+    return (
+        syntax.Binary(result, ",", access, LibraryCall(result, "stream_state", [])) if name.endswith("_nb") else access
+    )

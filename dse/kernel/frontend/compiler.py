@@ -16,7 +16,10 @@ _MEANINGFUL_FLAG = re.compile(r"-U\w+|-f(no-)?(un)?signed-char")
 """Other flags are for the HLS tool alone: they do not change what the source means."""
 
 
-def compile_unit(path: Path, include_dirs: Sequence[Path], defines: Sequence[str], flags: Sequence[str]) -> TranslationUnit:
+def compile_unit(
+    path: Path, include_dirs: Sequence[Path], defines: Sequence[str], flags: Sequence[str], skim: bool = False
+) -> TranslationUnit:
+    """To `skim` is to pass over the bodies of functions, which is enough to learn what is included."""
     is_c = path.suffix == ".c"
     standards = [flag for flag in flags if flag.startswith("-std=") and ("++" in flag) != is_c]
     arguments = [
@@ -30,9 +33,9 @@ def compile_unit(path: Path, include_dirs: Sequence[Path], defines: Sequence[str
         *filter(_MEANINGFUL_FLAG.fullmatch, flags),
         *standards,
     ]
-    options = TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD | _KEEP_GOING
+    depth = TranslationUnit.PARSE_SKIP_FUNCTION_BODIES if skim else TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
     try:
-        return Index.create().parse(str(path), arguments, options=options)
+        return Index.create().parse(str(path), arguments, options=depth | _KEEP_GOING)
     except TranslationUnitLoadError:
         given = " ".join([*standards, *(f"-D{define}" for define in defines)])
         raise InputError(f"{path.name}: the compiler could not read it. Check the file and the flags {given}") from None

@@ -90,7 +90,9 @@ class Expressions:
         if not written:
             return syntax.This(Type(Kind.RECORD))
         base = self.lower(written[0])
-        points = base.type.kind is Kind.POINTER or (base.type.kind is Kind.ARRAY and "array<" not in _class_of(written[0]))
+        points = base.type.kind is Kind.POINTER or (
+            base.type.kind is Kind.ARRAY and "array<" not in _class_of(written[0])
+        )
         return syntax.Dereference(base.type.target, base) if points else base
 
     def _lower(self, cursor: Cursor, result: Type) -> Expression:
@@ -125,7 +127,11 @@ class Expressions:
             case CursorKind.CONDITIONAL_OPERATOR:
                 return syntax.Choice(result, *parts)
             case CursorKind.INIT_LIST_EXPR:
-                return convert(result, parts[0]) if result.is_number and len(parts) == 1 else syntax.Aggregate(result, parts)
+                return (
+                    convert(result, parts[0])
+                    if result.is_number and len(parts) == 1
+                    else syntax.Aggregate(result, parts)
+                )
         # What is left are casts, parentheses and the compiler's own wrappers, whose operand comes last.
         return convert(result, parts[-1]) if parts else Constant(result, libclang.constant_value(cursor))
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from clang.cindex import Cursor, CursorKind, SourceLocation
+from clang.cindex import Cursor, CursorKind, SourceLocation, TranslationUnit
 
+from dse.errors import InputError
 from dse.kernel.frontend import libclang
 from dse.kernel.frontend.compiler import check_diagnostics, compile_unit, included_files
 from dse.kernel.frontend.pragmas import read_pragmas
@@ -39,9 +40,7 @@ class Index:
             unit = compile_unit(root / path, folders, sources.defines, sources.flags)
             check_diagnostics(unit, lambda name: display(self._path(name) or name))
             self.warnings += check_diagnostics(unit, lambda name: self._path(name) or name)
-            for name in (unit.spelling, *included_files(unit)):
-                if (own := self._path(name)) and own not in self.texts:
-                    self.texts[own] = SourceText(self._files[own], libclang.skipped_ranges(unit, unit.get_file(name)))
+            self._read_texts(unit, display)
             self._scan(unit.cursor)
 
     def position(self, location: SourceLocation) -> Position | None:
@@ -58,7 +57,23 @@ class Index:
                 value = libclang.constant_value(self._constants[name])
             return None if value is None else str(value)
 
-        return [each for path, text in sorted(self.texts.items()) for each in read_pragmas(path, text, definition)]
+        return [
+            each
+            for path, text in sorted(self.texts.items())
+            for each in read_pragmas(path, text, definition, self._macros)
+        ]
+
+    def _read_texts(self, unit: TranslationUnit, display: Callable[[str], str]) -> None:
+        for name in (unit.spelling, *included_files(unit)):
+            path = self._path(name)
+            if path is None:
+                place = next(each.location for each in unit.get_includes() if each.include.name == name)
+                raise InputError(
+                    f"{display(self._path(place.file.name) or self.main)}:{place.line}: {name} is included by an "
+                    "absolute path, which other machines lack. Include it by name, and give its folder with -I."
+                )
+            if path not in self.texts:
+                self.texts[path] = SourceText(self._files[path], libclang.skipped_ranges(unit, unit.get_file(name)))
 
     def _path(self, name: str) -> str | None:
         if name not in self._paths:
@@ -75,7 +90,9 @@ class Index:
             if kind in _SCOPES or kind == CursorKind.ENUM_DECL:
                 self._scan(cursor)
             elif kind == CursorKind.MACRO_DEFINITION:
-                body = self.texts[position.file].active[position.offset + len(cursor.spelling) : cursor.extent.end.offset]
+                body = self.texts[position.file].active[
+                    position.offset + len(cursor.spelling) : cursor.extent.end.offset
+                ]
                 self._macros[cursor.spelling] = body.decode(errors="replace")
             elif kind == CursorKind.ENUM_CONSTANT_DECL:
                 self._macros.setdefault(cursor.spelling, str(cursor.enum_value))

@@ -6,7 +6,8 @@ from typing import Any
 
 from clang.cindex import Cursor, CursorKind, File, SourceRange, TranslationUnit, conf
 
-_BINARY = ("", ".*", "->*", *"* / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,".split())  # noqa: SIM905
+_BINARY = "none .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"
+"""In the order of libclang's enumeration."""
 _UNARY = ("", "post++", "post--", "++", "--", "&", "*", "+", "-", "~", "!")
 _INTEGER_RESULT, _FLOAT_RESULT = 1, 2
 
@@ -36,7 +37,7 @@ def identity(declaration: Cursor) -> int:
 
 
 def binary_operator(cursor: Cursor) -> str:
-    return _BINARY[_function("getCursorBinaryOperatorKind", c_int, Cursor)(cursor)]
+    return _BINARY.split()[_function("getCursorBinaryOperatorKind", c_int, Cursor)(cursor)]
 
 
 def unary_operator(cursor: Cursor) -> str:
@@ -82,5 +83,3 @@ def skipped_ranges(unit: TranslationUnit, file: File) -> list[range]:
 
 def operands(cursor: Cursor) -> list[Cursor]:
     return [child for child in cursor.get_children() if kind_of(child).is_expression()]
-
-

@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from dse.kernel.analysis.forms import fold
+from dse.kernel.frontend.pragma_macros import operator_pragmas
 from dse.kernel.frontend.text import SourceText
 from dse.kernel.model import Position, Pragma
 
@@ -20,10 +21,12 @@ _LONGEST_VALUE = 200
 _DEEPEST_DEFINITION = 12
 
 
-def read_pragmas(path: str, text: SourceText, definitions: Definitions) -> list[Pragma]:
+def read_pragmas(path: str, text: SourceText, definitions: Definitions, macros: Mapping[str, str]) -> list[Pragma]:
+    """Those written as `_Pragma`, directly or through `macros`, count too."""
     pragmas = []
-    for offset, directive in text.directives():
-        found = _PRAGMA.match(re.sub(r"\\\r?\n", " ", directive.decode(errors="replace")))
+    lines = [(offset, offset + len(line), line.decode(errors="replace")) for offset, line in text.directives()]
+    for offset, end, line in sorted([*lines, *operator_pragmas(text, macros)]):
+        found = _PRAGMA.match(re.sub(r"\\\r?\n", " ", line))
         if not found:
             continue
         position = Position(path, text.line_at(offset), offset)
@@ -33,7 +36,7 @@ def read_pragmas(path: str, text: SourceText, definitions: Definitions) -> list[
             for key, value in options
             if key not in _NAMING_KEYS and (number := _Arithmetic(definitions, position).of_text(value)) is not None
         )
-        pragmas.append(Pragma(found[1].upper(), found[2].lower(), options, position, offset + len(directive), numbers))
+        pragmas.append(Pragma(found[1].upper(), found[2].lower(), options, position, end, numbers))
     return pragmas
 
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from clang.cindex import Cursor, CursorKind
@@ -67,7 +68,7 @@ class Statements:
 
     def _member_initialisers(self, children: list[Cursor]) -> list[Statement]:
         statements: list[Statement] = []
-        for member, value in zip(children, children[1:], strict=False):
+        for member, value in pairwise(children):
             if kind_of(member) == CursorKind.MEMBER_REF and kind_of(value).is_expression():
                 target = syntax.Member(self.program.types.of(member.type), syntax.This(syntax.VOID), member.spelling)
                 assignment = syntax.Assignment(target.type, "", target, self.expressions.lower(value))
@@ -149,12 +150,18 @@ class Statements:
         preamble = self._preamble(children, position)
         initial = self.expressions.lower(children[0])
         selector = syntax.Name(initial.type, Variable("", initial.type, position, self.function.name, initial=initial))
-        cursors = list(children[-1].get_children()) if kind_of(children[-1]) == CursorKind.COMPOUND_STMT else children[-1:]
+        cursors = (
+            list(children[-1].get_children()) if kind_of(children[-1]) == CursorKind.COMPOUND_STMT else children[-1:]
+        )
         outer, self._in_switch = self._in_switch, True
         statements = self._sequence(cursors)
         self._in_switch = outer
-        cases = [(self._case_tests(each, selector), index) for index, each in enumerate(cursors) if kind_of(each) in _CASES]
-        chain: Statement | None = next((Block(position, statements[index:]) for tests, index in cases if not tests), None)
+        cases = [
+            (self._case_tests(each, selector), index) for index, each in enumerate(cursors) if kind_of(each) in _CASES
+        ]
+        chain: Statement | None = next(
+            (Block(position, statements[index:]) for tests, index in cases if not tests), None
+        )
         for tests, index in reversed([case for case in cases if case[0]]):
             condition = reduce(lambda left, right: Binary(BOOL, "||", left, right), tests)
             chain = syntax.Branch(position, condition, Block(position, statements[index:]), chain)
@@ -190,7 +197,9 @@ class Statements:
         self._in_switch = outer
         return Block(position, [*before, loop])
 
-    def _loop_header(self, loop: Repetition, cursor: Cursor, clauses: list[Cursor]) -> tuple[list[Statement], list[Statement]]:
+    def _loop_header(
+        self, loop: Repetition, cursor: Cursor, clauses: list[Cursor]
+    ) -> tuple[list[Statement], list[Statement]]:
         """Sets the loop's condition and step. Returns what runs before the loop, and what starts each iteration."""
         if kind_of(cursor) == CursorKind.CXX_FOR_RANGE_STMT:
             return self._range_header(loop, clauses)

@@ -66,7 +66,8 @@ class SourceText:
 
     def clauses(self, opening: int) -> list[int]:
         """The offsets of the semicolons directly within a parenthesis, and last of its closing one."""
-        marks, depth = [], 0
+        marks: list[int] = []
+        depth = 0
         for found in _PUNCTUATION.finditer(self.code, opening):
             depth += (found[0] in b"({") - (found[0] in b")}")
             if depth == 0:

@@ -66,7 +66,10 @@ def _roots(program: Program, file: str) -> list[Function]:
     called = {callee for function in functions for callee in reachable(function)[1:]}
     looping = [function for function in functions if any(each.loops for each in reachable(function))]
     if not looping and len(functions) != 1:
-        raise InputError(f"{file} has no loops, so there are no pragmas to choose. Is the code in another file? Add it with --source.")
+        raise InputError(
+            f"{file} has no loops, so there are no pragmas to choose. If the code is in another file, "
+            "add that with --source."
+        )
     roots = [function for function in looping if function not in called] or looping or functions
     # A header's unused helpers are no rivals to a function of the main file.
     own = [each for each in roots if each.position and each.position.file == program.index.main]
