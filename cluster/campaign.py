@@ -24,7 +24,7 @@ _RunKey = tuple[str, str, Target, str]
 
 
 class Campaign:
-    """It keeps what it has been told so far, so that an interrupted campaign can still be written out."""
+    """The designs to label and, once it has run, their labels. A design that is listed twice is run once."""
 
     def __init__(self, batches: Sequence[Batch], max_util: float) -> None:
         self.batches = batches
@@ -51,12 +51,13 @@ class Campaign:
 
     @property
     def title(self) -> str:
-        return self.batches[0].name if len(self.batches) == 1 else f"{len(self.batches)}-kernels"
+        return self.batches[0].name if len(self.batches) == 1 else f"{len(self.batches)} kernels"
 
     @property
     def name(self) -> str:
         """A folder's name that is the same for the same designs."""
-        return f"label-{self.title[:100]}-{hashlib.sha256(repr(list(self._runs)).encode()).hexdigest()[:6]}"
+        digest = hashlib.sha256(repr(list(self._runs)).encode()).hexdigest()
+        return f"label-{self.title[:100].replace(' ', '-')}-{digest[:6]}"
 
     def run(self, db: Database, settings: PoolSettings) -> None:
         """Label every design that has no stored label. Needs Ray."""

@@ -21,6 +21,7 @@ class _Metrics:
         self.best_latency = Gauge(
             "hlsdse_best_latency_cycles", "The best latency so far.", ("dse_job", "kernel", "simulated")
         )
+        self.losses: dict[str, float] = {}
         self.training_loss = Gauge("hlsdse_training_loss", "The latest loss.", ("dse_job", "split"))
 
 
@@ -57,4 +58,6 @@ def record_training_loss(loss: float, split: str = "train") -> None:
     """For the driver or a Train worker. Without Ray it does nothing."""
     if ray.is_initialized():
         metrics = _metrics()
-        metrics.training_loss.set(loss, metrics.job | {"split": split})
+        metrics.losses[split] = loss
+        for name, latest in metrics.losses.items():  # Ray exports a gauge only while it is being set.
+            metrics.training_loss.set(latest, metrics.job | {"split": name})

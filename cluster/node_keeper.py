@@ -24,6 +24,7 @@ def start_ray(params: dict[str, Any]) -> dict[str, Any]:
     """Start Ray's processes, less those that only the dashboard needs, and say where the node can be reached."""
     from ray._private.node import Node
     from ray._private.parameter import RayParams
+    from ray._private.utils import write_ray_address
 
     class LeanNode(Node):
         def start_api_server(self, *, include_dashboard: bool | None, **options: Any) -> None:
@@ -33,6 +34,8 @@ def start_ray(params: dict[str, Any]) -> dict[str, Any]:
 
     head = "gcs_address" not in params
     node = LeanNode(RayParams(**params), head=head, shutdown_at_exit=False, spawn_reaper=False)
+    # Without this file, a submitted job takes any Ray that runs on the machine for its cluster.
+    write_ray_address(node.gcs_address, params["temp_dir"])
     return {
         "address": node.gcs_address,
         "node_id": node.node_id,
@@ -46,10 +49,10 @@ def start_in_child(params: dict[str, Any]) -> None:
     if os.fork():
         return
     try:
-        with os.fdopen(os.dup(1), "w") as answer:
-            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-            os.dup2(2, 1)
-            print(json.dumps(start_ray(params)), file=answer)
+        answer = os.dup(1)  # It closes on exit, and so only after any error has been logged.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        os.write(answer, json.dumps(start_ray(params)).encode() + b"\n")
     except Exception:
         traceback.print_exc()
     finally:

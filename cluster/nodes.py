@@ -32,6 +32,7 @@ OFFLINE = {
 ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """Stops Ray from looking for the machine's address, and from putting that in place of the loopback address."""
 
+_AWS_FILES = {"AWS_SHARED_CREDENTIALS_FILE": ".aws/credentials", "AWS_CONFIG_FILE": ".aws/config"}
 _OBJECT_STORE_BYTES = 200 * 2**20
 _LONGEST_TEMP_ROOT = 20
 """Ray's sockets lie deep below its folder, and a socket's path is limited to 107 bytes."""
@@ -45,12 +46,15 @@ def node_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
     """
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    real_home = Path(os.environ.get(REAL_HOME) or Path.home())
     return {
         **OFFLINE,
         **(ON_LOOPBACK if loopback else {}),
         "HOME": str(home),
-        REAL_HOME: os.environ.get(REAL_HOME) or str(Path.home()),
+        REAL_HOME: str(real_home),
+        # What workers would otherwise look for under the private HOME: `pip install --user`, and S3 keys.
         "PYTHONUSERBASE": site.getuserbase(),
+        **{name: os.environ.get(name, str(real_home / path)) for name, path in _AWS_FILES.items()},
         # Tools would inherit a low priority from Ray's workers, and starve on a busy machine.
         "RAY_worker_niceness": "0",
         # Ray would keep an idle Python for every CPU.

@@ -1,6 +1,8 @@
 """Where a tool can run: what one run asks of a node, and which nodes have that."""
 
+import json
 import math
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,12 +15,12 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from cluster.cli.console import note
 from cluster.pool_settings import MAX_WORKERS, PoolSettings
 from cluster.runtime import is_embedded
-from cluster.status import duration
 from dse.errors import SetupError
 from dse.run_key import ToolId
 from hls_adapters.tool import Tool
 
 _GB = 2**30
+_POLL_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,18 +80,41 @@ def identify(tool: Tool, demand: Demand, wait_seconds: float) -> ToolId:
         return tool.identify()
     for node in nodes:
         with suppress(RayError):  # A node is listed for some seconds after it has died.
-            return _ask(tool, on_node(node), wait_seconds)
-    note(f"Waiting up to {duration(wait_seconds)} for a node with {demand}. `dse cluster up` adds one.")
-    try:
-        return _ask(tool, demand.options(), wait_seconds)
-    except RayError:
-        raise SetupError(f"no node of the cluster has {demand}; add one with `dse cluster up`") from None
+            return _answer(_ask(tool, on_node(node)))
+    note(f"Waiting for a node with {demand}.")
+    question = _ask(tool, demand.options())
+    deadline = time.monotonic() + wait_seconds
+    while time.monotonic() < deadline:
+        if ray.wait([question], timeout=_POLL_SECONDS)[0]:
+            with suppress(RayError):
+                return _answer(question)
+            break
+        if demand.room() or _nodes_are_coming():
+            deadline = time.monotonic() + wait_seconds
+    raise SetupError(f"no node of the cluster has {demand}, and none is starting; add one with `dse cluster up`")
 
 
-def _ask(tool: Tool, options: dict[str, Any], wait_seconds: float) -> ToolId:
-    answer = ray.remote(_identify).options(name="identify the tool", **options).remote(tool)
+def _nodes_are_coming() -> bool:
+    """Whether an autoscaler, of either of Ray's two kinds, is starting nodes."""
+    from ray._private.ray_constants import DEBUG_AUTOSCALING_STATUS
+    from ray.autoscaler.v2.sdk import get_cluster_status
+    from ray.autoscaler.v2.utils import is_autoscaler_v2
+    from ray.experimental.internal_kv import _internal_kv_get
+
+    if is_autoscaler_v2():
+        status = get_cluster_status(ray.get_runtime_context().gcs_address)
+        return bool(status.pending_launches or status.pending_nodes)
+    report = json.loads(_internal_kv_get(DEBUG_AUTOSCALING_STATUS) or "{}").get("autoscaler_report") or {}
+    return bool(report.get("pending_launches") or report.get("pending_nodes"))
+
+
+def _ask(tool: Tool, options: dict[str, Any]) -> Any:
+    return ray.remote(_identify).options(name="identify the tool", **options).remote(tool)
+
+
+def _answer(question: Any) -> ToolId:
     try:
-        return ray.get(answer, timeout=wait_seconds)
+        return ray.get(question)
     except RayTaskError as error:
         raise error.cause from None
 

@@ -106,12 +106,10 @@ class Pool:
                 self._end_overdue()
                 self._dispatch()
                 self._resize()
-            self._collect_finished()
         except Exception as error:
-            with suppress(Exception):  # The first fault is the one to report.
-                self._collect_finished()
             self._on_fault(error)
         finally:
+            self._collect_finished()
             self._shut_down()
 
     def _handle_events(self) -> None:
@@ -220,7 +218,10 @@ class Pool:
     def _collect_finished(self) -> None:
         for slot in list(self._slots.all):
             if slot.run and ray.wait([slot.call], timeout=0, fetch_local=False)[0]:
-                self._on_attempt(slot)
+                try:
+                    self._on_attempt(slot)
+                except Exception as error:  # One run's fault must not cost the others their results.
+                    self._on_fault(error)
 
     def _shut_down(self) -> None:
         interrupted = {slot.node for slot in self._slots.all if slot.run and slot.node}

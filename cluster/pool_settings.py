@@ -28,8 +28,8 @@ class PoolSettings:
     """How often a run is started before it is given up, if its tool, actor or node is killed each time."""
     idle_seconds: float = 30.0
     """How long an actor with nothing to do keeps its CPUs, its seat and its node."""
-    node_wait_seconds: float = 900.0
-    """How long to wait for the first node that has the tool."""
+    node_wait_seconds: float = 60.0
+    """How long to wait for the first node that has the tool, while no autoscaler is starting one."""
 
     def __post_init__(self) -> None:
         amounts = {

@@ -125,7 +125,8 @@ class Progress:
     def _log(self, status: JobStatus) -> None:
         """Print a line unless only the clock has moved since the last."""
         news = replace(status, seconds_left=None)
-        if news != self._logged:
+        begun = status.done or status.in_flight or status.queued or status.activity
+        if begun and news != self._logged:
             self._logged, self._logged_at = news, time.monotonic()
             note(f"{status.title}: {status.describe()}")
 

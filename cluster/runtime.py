@@ -59,7 +59,7 @@ def join(head: LocalNode) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(_variables({**OFFLINE, **ON_LOOPBACK, **head.credentials}, ("RAY_AUTH_TOKEN",)))
         from ray._private import ray_constants
-        from ray._raylet import AuthenticationTokenLoader
+        from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
         # Ray has read these already if it was imported, or connected, before.
         ray_constants.ENABLE_RAY_CLUSTER = False

@@ -62,11 +62,20 @@ class ToolActor:
                 ending = self._tool.run(Job(space, point, target, limits), folder)
             except (DseError, ToolKilledError) as error:
                 ending = error
+            except OSError as error:
+                ending = SetupError(f"a run failed on {socket.gethostname()}: {error}")
             synthesised = isinstance(ending, Label) and ending.status is Status.OK
-            return Attempt(ending, time.monotonic() - began, {} if synthesised else evidence(folder))
+            return Attempt(ending, time.monotonic() - began, {} if synthesised else _evidence(folder))
 
     def __repr__(self) -> str:
         return type(self._tool).__name__
+
+
+def _evidence(folder: Path) -> Mapping[str, bytes]:
+    try:
+        return evidence(folder)
+    except OSError:  # A label is worth having even without its log.
+        return {}
 
 
 def remove_abandoned_folders() -> None:

@@ -6,6 +6,7 @@ import psutil
 import pytest
 import ray
 
+from cluster import placement
 from cluster.labelling import Labeller
 from cluster.pool_settings import PoolSettings
 from dse.design import Design, Label, Status
@@ -124,6 +125,12 @@ def test_a_run_too_big_for_the_machine_is_refused(db, stand_in):
     too_big = Labeller(db, stand_in.tool, PoolSettings(cpus_per_run=64))
     with pytest.raises(SetupError, match="cannot give a run 64 CPUs; lower --cpus-per-run"), too_big:
         pass
+
+
+def test_a_cluster_that_lacks_the_tool_is_a_bad_setup(monkeypatch):
+    monkeypatch.setattr(placement, "is_embedded", lambda: False)
+    with pytest.raises(SetupError, match="no node of the cluster has a vitis slot and 1 CPU, and none is starting"):
+        placement.identify(SimTool(), placement.Demand(1, 0, "vitis"), wait_seconds=0.1)
 
 
 def test_a_failed_run_keeps_its_log_and_a_command_that_repeats_it(db, space, stand_in, tmp_path):

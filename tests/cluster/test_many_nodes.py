@@ -122,6 +122,7 @@ def test_a_campaign_keeps_to_the_tools_nodes_and_outlives_one(head, add_node, us
     assert (list(rows["status"]), set(rows["tool_version"])) == (["ok"] * 3, {"2023.2"})
     assert [start.point for start in stand_in.starts].count(third.point) == 2
     assert job.reaches(done=3).in_flight == 0
+    assert (head.folder / "ray_current_cluster").read_text() == head.address
     assert f"Dashboard: {head.dashboard_url}" in job.log
 
 

@@ -9,13 +9,16 @@ from cluster.cli import options as shared
 from dse.run_key import DEFAULT_TIMEOUT_SECONDS
 
 KernelFiles = Annotated[list[Path], Argument(metavar="KERNEL...", help="C or C++ files, or projects' hls.cfg files.")]
-Count = Annotated[int | None, Option("--count", min=1, help="Label this many sampled designs of each kernel.")]
+Count = Annotated[
+    int | None, Option("--count", metavar="N", min=1, help="Label this many sampled designs of each kernel.")
+]
 Designs = Annotated[
     list[Path] | None,
-    Option("--designs", help="Label the designs of this file. Repeat it to give each kernel its own."),
+    Option("--designs", metavar="FILE", help="Label the designs of this file. Repeat it to give each kernel its own."),
 ]
 Candidates = Annotated[
-    list[Path] | None, Option("--candidates", help="A design file that --count samples from. It may repeat too.")
+    list[Path] | None,
+    Option("--candidates", metavar="FILE", help="A design file that --count samples from. It may repeat too."),
 ]
 SpaceFiles = Annotated[
     list[Path] | None,
