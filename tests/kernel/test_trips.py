@@ -79,7 +79,7 @@ def test_a_bound_changed_through_a_reference_is_not_constant():
         ("for (int i = 0; i < 8; i++) if (a[i]) break;", 8, 8),
         ("for (int i = 0; i < n; i++) {\n#pragma HLS loop_tripcount min=2 max=MOST*2 avg=7\na[i] = 0; }", 40, 7),
         ("for (int i = 0; i < 16; i++) for (int j = b[i]; j < b[i + 1]; j++) a[j] = 0;", None, 4),
-        ("for (int i = 0; i < (n ? 4 : 8); i++) a[0] += i;", 8, 8),
+        ("int count = n ? 4 : 8; for (int i = 0; i < count; i++) a[0] += i;", 8, 8),
         ("while (a[0]) a[0] = b[a[0]];", None, 32),
     ],
 )
