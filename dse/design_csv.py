@@ -19,7 +19,18 @@ from dse.errors import InputError
 from dse.space.names import is_derived
 from dse.user_text import parse_number, shown
 
-EXTRAS = ("kernel", "flow", "tool", "tool_version", "part", "clock_ns", "p_valid", "latency_low", "latency_high")
+EXTRAS = (
+    "kernel",
+    "flow",
+    "tool",
+    "tool_version",
+    "part",
+    "clock_ns",
+    "predicted",
+    "p_valid",
+    "latency_low",
+    "latency_high",
+)
 """Columns that exports and predictions add. They are neither knobs nor part of a label."""
 
 _GROUPS = ("utilization", "resources")

@@ -42,13 +42,13 @@ def write_entries(path: Path, entries: Sequence[Mapping[str, Any]]) -> None:
 
 
 def design_from_json(value: Any) -> Design:
-    """One design. It has a label if it has a status or a latency."""
+    """One design. It has a label if it has a status or a latency, unless those were only predicted."""
     if not isinstance(value, dict):
         raise InputError(f'a design is an object such as {{"point": {{...}}}}, not {shown(value)}')
     fields = value if len(value) == 1 and "point" in value else _fields(value)
     if not isinstance(fields.get("point"), dict):
         raise InputError('the design has no "point"; write it as {"point": {"KNOB": VALUE, ...}}')
-    labelled = "status" in fields or "latency_cycles" in fields
+    labelled = ("status" in fields or "latency_cycles" in fields) and not _flag(fields, "predicted")
     return Design(_point(fields["point"]), _label(fields) if labelled else None)
 
 

@@ -68,6 +68,12 @@ def test_files_as_people_save_them(saved, write):
     assert type(designs[0].point["U"]) is int
 
 
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_a_prediction_is_no_label(suffix, tmp_path):
+    write_entries(tmp_path / f"d.{suffix}", [{"point": {"U": 2}, "latency_cycles": 9.5, "predicted": True}])
+    assert read_designs(tmp_path / f"d.{suffix}") == [Design({"U": 2})]
+
+
 def test_a_blank_cell_leaves_out_a_knob_that_has_no_empty_value(write):
     designs = read_designs(write("f.L.pipeline,U,P\n,,off\non,2,\n", "d.csv"))
     assert [design.point for design in designs] == [{"P": "off"}, {"f.L.pipeline": "on", "U": 2, "P": ""}]
