@@ -107,3 +107,8 @@ def test_namesakes_are_numbered():
     )
     assert [loop.name for loop in kernel.loops] == ["g.loop1", "g.loop1_2"]
     assert [array.name for array in kernel.arrays[-2:]] == ["f.t", "f.t_2"]
+
+
+def test_a_carriage_return_alone_ends_a_line():
+    kernel = parse("void f(int *a) {\rwhile (*a) {\r#pragma HLS pipeline\ra++; }\r}")
+    assert [(each.name, each.position.line) for each in kernel.loops[0].pragmas] == [("pipeline", 3)]

@@ -38,8 +38,8 @@ class SourceText:
     """Offsets are those of the file as it was saved."""
 
     def __init__(self, content: bytes, inactive: Sequence[range]) -> None:
-        self.content = content
-        active = bytearray(without_comments(content))
+        self.content = re.sub(rb"\r(?!\n)", b"\n", content)  # A carriage return alone ends a line too.
+        active = bytearray(without_comments(self.content))
         for skipped in inactive:
             active[skipped.start : skipped.stop] = b" " * len(skipped)
         self.active = bytes(active)
