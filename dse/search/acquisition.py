@@ -20,7 +20,11 @@ _SCALE_PER_STD = math.sqrt(3) / math.pi
 _LEAST_STD = 0.02
 _TINY = 1e-300
 _MARGIN = 0.05
-_VALID_POWER = 1.0
+"""Gains in latency up to this do not count, or near-copies of the best design would take the runs."""
+_GREAT_GAIN, _GREAT_GAIN_DISCOUNT = 2.0, 0.8
+"""What is predicted beyond this gain counts less, since a design that looks far better is mostly unusable."""
+_FIT_POWER = 1.5
+"""The designs that are chosen are those whose resources are most underrated, so their chance of fitting is cut."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,20 +60,19 @@ class Acquisition:
 
     def log_gain(self, prediction: Prediction) -> Floats:
         """The natural log of the expected gain. Until some design fits, any that does is a gain of 1."""
-        usable = self.log_usable(prediction)
-        return usable + np.log(self._gain(prediction) + _TINY) if len(self.front) else usable
+        usable = self.log_usable(prediction) + (_FIT_POWER - 1) * self.log_within_caps(prediction)
+        return usable + np.log(np.maximum(self._gain(prediction), _TINY)) if len(self.front) else usable
 
     def log_usable(self, prediction: Prediction) -> Floats:
         """The natural log of the chance that the tool finishes, and the design keeps to the caps and the bound."""
-        usable = self.log_fits_part(prediction)
+        usable = np.log(prediction.p_valid + _TINY) + self.log_within_caps(prediction)
         if self.objective.max_latency is not None:
             usable = usable + self._cycles(prediction).log_chance_below(math.log2(self.objective.max_latency))
         return usable
 
-    def log_fits_part(self, prediction: Prediction) -> Floats:
+    def log_within_caps(self, prediction: Prediction) -> Floats:
         shares = Belief(log2_share(prediction.utilization), prediction.log2_utilization_std)
-        within = shares.log_chance_below(math.log2(self.objective.max_util + UTILIZATION_FLOOR))
-        return _VALID_POWER * np.log(prediction.p_valid + _TINY) + within.sum(axis=1)
+        return shares.log_chance_below(math.log2(self.objective.max_util + UTILIZATION_FLOOR)).sum(axis=1)
 
     def predicted_cost(self, prediction: Prediction) -> Floats:
         """The figure that the goal makes small; for the whole front, the product of the two."""
@@ -78,7 +81,8 @@ class Acquisition:
 
     def _gain(self, prediction: Prediction) -> Floats:
         if self.objective.goal is Goal.LATENCY:
-            return self._cycles(prediction).shortfall(self.front[0, 0] - _MARGIN)
+            cycles, bound = self._cycles(prediction), self.front[0, 0] - _MARGIN
+            return cycles.shortfall(bound) - _GREAT_GAIN_DISCOUNT * cycles.shortfall(bound - _GREAT_GAIN)
         if self.objective.goal is Goal.AREA:
             return _area(prediction).shortfall(self.front[-1, 1])
         return self._hypervolume_gain(prediction)

@@ -1,13 +1,15 @@
 """The default procedure: adapt after every result, and let three kinds of choice take turns."""
 
 import math
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from dse.directives import Rows
-from dse.prediction import Floats, Prediction
-from dse.search.geometry import distances
+from dse.prediction import Floats
+from dse.search.geometry import repulsion
 from dse.search.guard import Guard
 from dse.search.outlook import Outlook, is_trustworthy
 from dse.search.runs import Origin
@@ -16,78 +18,81 @@ from dse.search.strategy import Strategy
 
 _TURNS = (Origin.SURROGATE, Origin.NEIGHBOUR, Origin.SURROGATE, Origin.GUARD)
 _TURNS_IN_DOUBT = (Origin.SURROGATE, Origin.GUARD, Origin.NEIGHBOUR, Origin.GUARD)
+
 _SHORTLIST = 512
 _LEADERS = 3
-_AROUND = 32
-_FRESH = 64
-_GUARD_POOL = 1024
-_PERSONAL_SPACE = 0.2
-_SAY = {Origin.SURROGATE: 0.2, Origin.NEIGHBOUR: 0.3, Origin.GUARD: 1.0}
-_VALID_SAY = 0.3
+_AROUND_EACH = 32
+_FRESH_FOR_SHORTLIST = 64
+_FRESH_FOR_GUARD = 512
+
+_SECOND_OPINION = 0.45
+"""The power of the other predictor's chance of validity. Each overrates the designs that it likes best."""
+_PATIENCE = 3
+"""The looks at the shortlist in a row that must promise little before the search expects little."""
 
 
 @dataclass(frozen=True, slots=True)
-class Jury:
-    """The loss of a design when the guard has a say, from 0 to 1, beside the surrogate. It pickles, for a band."""
+class Judge:
+    """The loss of a design: less the more is expected of it, by the surrogate or the guard. It pickles, for a band."""
 
     outlook: Outlook
     guard: Guard
-    say: float
+    by_guard: bool
 
     def __call__(self, rows: Rows) -> Floats:
-        return -self.outlook.acquisition.log_gain(self._predict(rows))
-
-    def _predict(self, rows: Rows) -> Prediction:
-        local = self.guard.predict(rows)
-        if self.say == 1:
-            return local
-        learned = self.outlook.predictor.predict(rows)
-        return Prediction(
-            log2_latency=learned.log2_latency + self.say * (local.log2_latency - learned.log2_latency),
-            log2_latency_std=learned.log2_latency_std + self.say * (local.log2_latency_std - learned.log2_latency_std),
-            utilization=learned.utilization,
-            log2_utilization_std=learned.log2_utilization_std,
-            p_valid=learned.p_valid * local.p_valid**_VALID_SAY,
-        )
+        learned, local = self.outlook.predictor.predict(rows), self.guard.predict(rows)
+        leading, other = (local, learned) if self.by_guard else (learned, local)
+        agreed = replace(leading, p_valid=leading.p_valid * other.p_valid**_SECOND_OPINION)
+        return -self.outlook.acquisition.log_gain(agreed)
 
 
 class Adaptive(Strategy):
     default_first_runs = 6
+
+    def expected_gain(self) -> float:
+        return max(self._recent_gains)
+
+    @cached_property
+    def _recent_gains(self) -> deque[float]:
+        return deque([math.inf], _PATIENCE)
 
     def _starting(self) -> bool:
         """With more slots than first designs, the slots that open before any result get first designs too."""
         return super()._starting() or not self.history.runs
 
     def _choose(self) -> tuple[Rows, Origin] | None:
-        trusted = is_trustworthy(self.history.runs, self.objective)
+        history = self.history
+        trusted = is_trustworthy(history.runs, self.objective)
         origin = self._turn(_TURNS if trusted else _TURNS_IN_DOUBT)
-        guard = Guard.fit(self.domain.geometry, self.history.rows, self.history.labels, self.objective)
-        jury = Jury(self.outlook(), guard, _SAY[origin] if trusted or origin is Origin.SURROGATE else 1)
-        pool = self._untried(self._pool(origin, jury))
+        by_guard = origin is Origin.GUARD or (origin is Origin.NEIGHBOUR and not trusted)
+        guard = Guard.fit(self.domain.geometry, history.rows, history.labels, self.objective)
+        judge = Judge(self.outlook(), guard, by_guard)
+        pool = self._untried(self._pool(origin, judge))
         if not len(pool):
             return None
-        losses = jury(pool)
+        losses = judge(pool)
         if origin is Origin.SURROGATE:
             self.shortlist.replace(pool[np.argsort(losses, kind="stable")[:_SHORTLIST]])
-            self._expect(losses.min())
+        if origin is (Origin.SURROGATE if trusted else Origin.GUARD):
+            self._note_gain(math.exp(-losses.min()))
         return pool[np.argmin(losses + self._crowding(pool))], origin
 
     def _turn(self, turns: tuple[Origin, ...]) -> Origin:
         origins = [run.origin for run in self.history.runs] + [proposal.origin for proposal in self.history.pending]
         return turns[sum(origin in turns for origin in origins) % len(turns)]
 
-    def _pool(self, origin: Origin, jury: Jury) -> Rows:
+    def _pool(self, origin: Origin, judge: Judge) -> Rows:
         """The designs that this kind of choice is made among."""
         leaders = self._leaders()
         if origin is Origin.NEIGHBOUR:
             return self._around(leaders[:1])
         if origin is Origin.GUARD:
-            return np.concatenate([self._around(leaders), self.domain.sample(_GUARD_POOL, self._rng)])
+            return np.concatenate([self._around(leaders), self.domain.sample(_FRESH_FOR_GUARD, self._rng)])
         if self.shortlist.wants_band():
-            self.shortlist.refill(jury, leaders, self._rng)
+            self.shortlist.refill(judge, leaders, self._rng)
         waiting = self.shortlist.designs()
         nearby = self._around(np.concatenate([leaders, waiting[:2]]))
-        return np.concatenate([waiting, nearby, self.domain.sample(_FRESH, self._rng)])
+        return np.concatenate([waiting, nearby, self.domain.sample(_FRESH_FOR_SHORTLIST, self._rng)])
 
     def _leaders(self) -> Rows:
         """The best designs so far. For the whole front, each choice starts from other designs on it."""
@@ -97,14 +102,16 @@ class Adaptive(Strategy):
         return self.history.rows[order[:_LEADERS]]
 
     def _around(self, rows: Rows) -> Rows:
-        return np.concatenate([self.domain.around(row, _AROUND, self._rng) for row in rows])
+        return np.concatenate([self.domain.around(row, _AROUND_EACH, self._rng) for row in rows])
 
     def _crowding(self, pool: Rows) -> Floats:
-        """A run in flight is about to tell most of what a design close to it could."""
-        apart = distances(self.domain.geometry.place(pool), self.history.pending_places())
-        return -np.log1p(-0.99 * np.exp(-apart / _PERSONAL_SPACE)).sum(axis=1)
+        """The added loss of lying close to a run in flight, which will tell much the same, or to a useless design."""
+        places = self.domain.geometry.place(pool)
+        useless = np.delete(self.history.labelled_places(), self.objective.contenders(self.history.labels), axis=0)
+        in_flight = repulsion(places, self.history.pending_places(), strength=0.99, reach=0.2)
+        return in_flight + repulsion(places, useless, strength=0.9, reach=0.3)
 
-    def _expect(self, least_loss: float) -> None:
+    def _note_gain(self, gain: float) -> None:
         """A gain in log2 is turned into a fraction. One in hypervolume is a fraction already."""
         if len(self.outlook().acquisition.front):
-            self.expected_gain = math.exp(-least_loss) * (1 if self.objective.goal is Goal.PARETO else math.log(2))
+            self._recent_gains.append(gain if self.objective.goal is Goal.PARETO else 2**gain - 1)

@@ -12,6 +12,7 @@ from dse.search.geometry import Geometry, distances
 from dse.space import Space
 
 _TYPICAL = 128
+_MOST_COMPARED = 20_000
 _UNIFORM_SHARE = 0.2
 _SECOND_STEP_CHANCE = 0.3
 
@@ -76,7 +77,7 @@ class Candidates:
         for row, point in zip(rows, points, strict=True):
             self._points.setdefault(row.tobytes(), point)
         self._keys = {point_key(point) for point in points}
-        self._rows = rows[first_places(rows)]
+        self._rows = np.random.default_rng(0).permutation(np.unique(rows, axis=0))  # The file's order has no say.
         self.space = space
         self.size = len(self._rows)
         self.geometry = Geometry(space, self.sample(_TYPICAL, np.random.default_rng(0)))
@@ -87,10 +88,15 @@ class Candidates:
         return self._rows[rng.choice(self.size, min(count, self.size), replace=False)]
 
     def around(self, row: Rows, count: int, rng: np.random.Generator) -> Rows:
-        """The nearest candidates, with the distances blurred so that asking again gives some others."""
-        apart = distances(self.geometry.place(row[None]), self._places)[0]
-        blurred = apart * rng.lognormal(sigma=0.5, size=self.size)
-        return self._rows[np.argsort(blurred, kind="stable")[:count]]
+        """The nearest candidates, with the distances blurred so that asking again gives some others.
+
+        Of a very long list, only a part is looked at.
+        """
+        stride = 1 + self.size // _MOST_COMPARED
+        looked_at = slice(rng.integers(stride), None, stride)
+        apart = distances(self.geometry.place(row[None]), self._places[looked_at])[0]
+        blurred = apart * rng.lognormal(sigma=0.5, size=len(apart))
+        return self._rows[looked_at][np.argsort(blurred, kind="stable")[:count]]
 
     def point(self, row: Rows) -> Point:
         return self._points[row.tobytes()]

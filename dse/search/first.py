@@ -7,9 +7,6 @@ from dse.search.geometry import Geometry, clearance
 from dse.search.history import History
 from dse.search.outlook import Outlook
 
-_SPREAD = 1.0
-_PROMISE = 1.0
-
 
 def most_informative(pool: Rows, outlook: Outlook, history: History, geometry: Geometry) -> int:
     """A label teaches most if the tool finishes, the surrogate is unsure, and no design like it has been tried.
@@ -21,9 +18,10 @@ def most_informative(pool: Rows, outlook: Outlook, history: History, geometry: G
     apart = np.minimum(clearance(geometry.place(pool), tried), 1)
     rank = outlook.acquisition.predicted_cost(prediction).argsort(kind="stable").argsort()
     value = (
-        outlook.acquisition.log_fits_part(prediction)
+        np.log(prediction.p_valid + 1e-9)
+        + outlook.acquisition.log_within_caps(prediction)
         + np.log(prediction.log2_latency_std + 0.1)
-        + _SPREAD * np.log(apart + 1e-3)
-        - _PROMISE * np.log(rank / len(pool) + 0.1)
+        + np.log(apart + 1e-3)
+        - np.log(rank / len(pool) + 0.1)
     )
     return int(value.argmax())

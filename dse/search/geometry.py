@@ -11,7 +11,7 @@ _DOUBLING_OF_UNROLL = 0.5
 _TILING = 0.3
 _DOUBLING_OF_TILE = 0.15
 _DOUBLING_OF_BANKS = 0.15
-_SCALE_SAMPLE = 128
+_MOST_REPELLING = 8
 
 
 class Geometry:
@@ -21,7 +21,7 @@ class Geometry:
         """Distances are in units of the mean distance between the `typical` designs."""
         self._space = space
         self._scale = 1.0
-        sample = self.place(typical[:_SCALE_SAMPLE])
+        sample = self.place(typical)
         self._scale = float(distances(sample, sample).mean()) or 1.0
 
     def place(self, rows: Rows) -> Floats:
@@ -44,3 +44,12 @@ def distances(places: Floats, others: Floats) -> Floats:
 def clearance(places: Floats, others: Floats) -> Floats:
     """The distance from each place to the nearest of the others; infinite if there are none."""
     return distances(places, others).min(axis=1, initial=np.inf)
+
+
+def repulsion(places: Floats, others: Floats, strength: float, reach: float) -> Floats:
+    """Minus the log of what is left of a place's worth when each of the nearest others takes a share of it.
+
+    The share is `strength` at no distance, and falls by e with every `reach`.
+    """
+    nearest = np.sort(distances(places, others), axis=1)[:, :_MOST_REPELLING]
+    return -np.log1p(-strength * np.exp(-nearest / reach)).sum(axis=1)

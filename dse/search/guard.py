@@ -12,12 +12,12 @@ from dse.search.acquisition import log2_share, log_costs
 from dse.search.geometry import Geometry, distances
 from dse.search.objective import Objective
 
-_LENGTH = 1.0
 _NOISE = 0.05
 _MOST_LABELS = 300
 _LEAST_STD = 0.5
 _SLOW = 5.0
-_SURE = 0.03
+"""In log2 cycles over those wanted."""
+_LEAST_CHANCE = 0.03
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class Process:
 
 
 def _similarity(places: Floats, others: Floats) -> Floats:
-    return np.exp(-distances(places, others) / _LENGTH)
+    return np.exp(-distances(places, others))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +80,7 @@ class Guard:
             log2_latency_std=std[:, 0],
             utilization=np.exp2(mean[:, 1:]) - UTILIZATION_FLOOR,
             log2_utilization_std=std[:, 1:],
-            p_valid=self.validity.at(places)[0][:, 0].clip(_SURE, 1),
+            p_valid=self.validity.at(places)[0][:, 0].clip(_LEAST_CHANCE, 1),
         )
 
 

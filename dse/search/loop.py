@@ -59,7 +59,7 @@ def run_search(
                 stop = Stop.TIME
             elif asked >= rule.budget:
                 stop = Stop.BUDGET
-            elif rule.min_gain is not None and strategy.expected_gain < rule.min_gain:
+            elif rule.min_gain is not None and strategy.expected_gain() < rule.min_gain:
                 stop = Stop.NO_GAIN
             elif proposal := strategy.ask():
                 slots.submit(proposal.point)

@@ -21,7 +21,7 @@ _LEAST_AGREEMENT = 0.2
 
 @dataclass(frozen=True, slots=True)
 class Outlook:
-    """It pickles, so its methods can serve as the loss of a band."""
+    """It pickles, so it can go into the loss of a band."""
 
     predictor: Predictor
     acquisition: Acquisition
@@ -33,10 +33,6 @@ class Outlook:
         taught = [replace(label, latency_cycles=objective.cycles(label)) for label in labels]
         acquisition = Acquisition.after(history.labels, objective, overconfidence(history.runs, objective))
         return cls(prior.adapt(rows, taught) if taught else prior, acquisition)
-
-    def gain_loss(self, rows: Rows) -> Floats:
-        """Less for a design from which more is expected."""
-        return -self.acquisition.log_gain(self.predictor.predict(rows))
 
     def plain_loss(self, rows: Rows) -> Floats:
         """The predicted cost, with no regard to uncertainty. Designs that are unlikely to be usable come last."""

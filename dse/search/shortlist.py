@@ -10,7 +10,7 @@ from dse.search.history import History
 from dse.search.settings import SearchSettings
 
 _LOW = 32
-_STALE_AFTER_RUNS = 32
+_FEWEST_RUNS_A_BAND, _MOST_RUNS_A_BAND = 16, 40
 
 
 class Shortlist:
@@ -39,7 +39,8 @@ class Shortlist:
         waiting, labelled = len(self.designs()), len(self._history.runs)
         if labelled == self._filled_at or waiting + labelled + len(self._history.pending) >= self._domain.size:
             return False
-        return waiting < _LOW < self._domain.size - labelled or labelled >= self._stale_at(self._filled_at)
+        fresh_for = min(max(self._filled_at, _FEWEST_RUNS_A_BAND), _MOST_RUNS_A_BAND)
+        return waiting < _LOW < self._domain.size - labelled or labelled >= self._filled_at + fresh_for
 
     def refill(self, loss: Loss, leaders: Rows, rng: np.random.Generator) -> None:
         """Run one band. Its arms start from the leading designs and, for the most part, from random ones."""
@@ -50,6 +51,3 @@ class Shortlist:
         self._rows = np.concatenate([finds.rows, self._rows])
         self._filled_at = len(self._history.runs)
         self.bands += 1
-
-    def _stale_at(self, filled_at: int) -> int:
-        return filled_at + min(max(filled_at, 12), _STALE_AFTER_RUNS)

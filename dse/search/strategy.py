@@ -42,8 +42,6 @@ class Strategy(ABC):
         self.settings = settings
         self.history = History(domain, stored)
         self.shortlist = Shortlist(domain, self.history, runner, settings)
-        self.expected_gain = math.inf
-        """The most that any design was expected to improve on the best at the last look, as a fraction."""
         self.first_runs = self.default_first_runs if settings.first_runs is None else settings.first_runs
         self._prior = predictor
         self._outlook: Outlook | None = None
@@ -67,6 +65,10 @@ class Strategy(ABC):
         if self._adapts():
             self._outlook = None
         return self.history.finish(point, label)
+
+    def expected_gain(self) -> float:
+        """The most that any design is expected to improve on the best, as a fraction; infinite if that is not known."""
+        return math.inf
 
     def outlook(self) -> Outlook:
         if self._outlook is None:
