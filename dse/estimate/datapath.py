@@ -137,6 +137,8 @@ def _size(operation: Operation) -> float:
     if operation.floating or operation.access:
         return 1.0
     width = min(operation.bits, 128) / 32
+    if operation.kind is OpKind.MUL and len(operation.inputs) < 2:
+        return width / 8  # Mostly by a constant, which takes a few adders.
     return width**2 if operation.kind in (OpKind.MUL, OpKind.DIV) else width
 
 

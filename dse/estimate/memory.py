@@ -17,8 +17,6 @@ _RAM_PORTS = 2
 class Memory:
     pressure: Floats
     """[bodies, designs]: the cycles for which one iteration of the block holds its busiest port."""
-    other_pressure: Floats
-    """[bodies, designs]: the cycles at all its other ports together."""
     accesses: Floats
     """[bodies, designs]: the body's distinct accesses in one block."""
     mux_inputs: Floats
@@ -148,10 +146,8 @@ def _contend(
     slot = np.take_along_axis(walks.slot, unrolled.level, axis=1)
     load = scatter_sum(slot, cycles, walks.slot_count)
     in_body = (np.arange(bodies)[:, None] == walks.body).astype(float)
-    pressure = np.array([load[slots].max(axis=0, initial=0) for slots in walks.slots_of_body])
     return Memory(
-        pressure=pressure,
-        other_pressure=np.array([load[slots].sum(axis=0) for slots in walks.slots_of_body]) - pressure,
+        pressure=np.array([load[slots].max(axis=0, initial=0) for slots in walks.slots_of_body]),
         accesses=in_body @ unrolled.accesses,
         mux_inputs=in_body @ (unrolled.accesses * (choices - 1)),
         array_pressure=_worst_by_array(profile, np.take_along_axis(load, slot, axis=0)),

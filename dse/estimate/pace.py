@@ -32,11 +32,12 @@ def pace_blocks(
     delays = unit_cycles(timing, clock_ns)
     path, chain = profile.datapath.path @ delays, profile.datapath.chain @ delays
     recurrence = chain * _chains_an_iteration(profile, plan, timing)
+    recurrence *= np.where(plan.relaxed, timing["relaxed_recurrence"], 1)
     recurrence *= (REFERENCE_CLOCK_NS / clock_ns) ** timing["recurrence_clock"]
     limits = np.maximum(recurrence, _guarded_ii(profile, plan, blocks, path, timing))
     limits = np.maximum(limits, profile.updates_off_chip * path * plan.unroll * timing["update_ii"])
     limits = np.maximum(limits, _copy_ii(profile, timing))
-    ii = np.maximum(_port_ii(memory, timing), np.rint(limits))
+    ii = np.maximum(np.maximum(ceil(memory.pressure), np.rint(limits)), 1)
     ii = np.where(blocks.ragged, np.maximum(ii * timing["ragged_ii"], 1), ii)
 
     # Unrolled copies of a recurrence run in turn, unless it is a sum that is regrouped into a tree.
@@ -49,12 +50,6 @@ def pace_blocks(
 
     in_line = 1 + blocks.sum_by_owner(np.maximum(chained * ~plan.has_loops, in_series))
     return Pace(ii, depth, turns=np.where(plan.pipelined, ii, np.maximum(memory.pressure, in_line)))
-
-
-def _port_ii(memory: Memory, timing: Timing) -> Floats:
-    """The busiest port sets the II, though a long iteration cannot keep all its ports busy at once."""
-    others = np.minimum(memory.other_pressure, 2 * memory.pressure)
-    return np.maximum(ceil(memory.pressure) + np.floor(others * timing["port_rest"] + 1e-6), 1)
 
 
 def _chains_an_iteration(profile: Profile, plan: Plan, timing: Timing) -> Floats:

@@ -24,6 +24,8 @@ class Plan:
     """Whether the copies of an accumulation form a tree, not a chain."""
     dissolved: Flags
     pipelined: Flags
+    relaxed: Flags
+    """Whether the pipeline names no II, so that Vitis gives up cycles to meet the clock."""
     has_loops: Flags
     """Whether any loop inside is left."""
     concurrent: Flags
@@ -72,7 +74,8 @@ def scatter_sum(rows: Indices, values: Floats, size: int) -> Floats:
 def plan_vitis(profile: Profile, directives: Directives) -> Plan:
     """Vitis obeys what it can, with its automatic pipelining off as in our runs."""
     nest = profile.nest
-    asked = (_by_body(directives.pipeline, Pipeline.OFF) != Pipeline.OFF) | nest.is_copy
+    pipeline = _by_body(directives.pipeline, Pipeline.OFF)
+    asked = (pipeline != Pipeline.OFF) | nest.is_copy
     asked[0] = nest.top_pipelined
     beneath = nest.any_around(asked) | nest.in_pipelined_function
     unroll = np.where(beneath & nest.constant, nest.trips, _factors(directives.unroll, nest))
@@ -84,6 +87,7 @@ def plan_vitis(profile: Profile, directives: Directives) -> Plan:
         regrouped=profile.datapath.sums_integers | never,
         dissolved=dissolved,
         pipelined=asked & ~dissolved & ~has_loops,
+        relaxed=(pipeline == Pipeline.ON) & ~dissolved & ~has_loops,
         has_loops=has_loops,
         concurrent=never,
         staged=never,
@@ -123,6 +127,7 @@ def plan_merlin(profile: Profile, directives: Directives, timing: Timing) -> Pla
         regrouped=datapath.sums_integers | (datapath.declares_reduction & ~flattened & ~small),
         dissolved=dissolved,
         pipelined=nest.is_loop & ~dissolved & ~has_loops & ~flattened,
+        relaxed=np.zeros_like(dissolved),
         has_loops=has_loops,
         concurrent=has_loops & (unroll > 1),
         staged=coarse & ~datapath.carries & ~profile.perfect,

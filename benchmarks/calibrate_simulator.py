@@ -1,0 +1,186 @@
+"""Fit the simulator's constants to real labels.
+
+    python benchmarks/calibrate_simulator.py --db DB --out dse/estimate/constants.json
+
+DB holds HLSyn and GNWSIS, from `dse import`. The test and validation families are left out. Each flow and tool version
+is fitted by itself, starting from simulator_priors.json and pulled towards it: first the timing, then the weights of
+the resources and the run time on the schedule that results, then the risk of getting no result.
+"""
+
+import argparse
+import itertools
+import json
+import re
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import least_squares, minimize
+from simulator_cases import TEST_FAMILIES, VALIDATION_FAMILIES, Case, read_cases
+
+from dse.design import RESOURCES
+from dse.estimate.costs import risk_signs, weigh
+from dse.estimate.estimator import hardware_of, synthesise
+from dse.estimate.profile import Profile
+from dse.prediction import UTILIZATION_FLOOR
+from dse.target import Flow
+from storage.database import Database
+
+PRIORS = Path(__file__).with_name("simulator_priors.json")
+STEPS = (1.8, 1.35, 1.12)
+LEAST_GAIN = 2e-4
+TIMING_PULL = 0.003
+COST_PULL = 0.04
+RISK_PULL = 0.003
+MIN_LABELS = 20
+
+
+class Fit:
+    """The fit of one flow and tool version."""
+
+    def __init__(self, flow: Flow, cases: list[Case]) -> None:
+        self.flow = flow
+        self.cases = [case for case in cases if np.isfinite(case.latency).sum() >= MIN_LABELS]
+        self.profiles = [Profile(case.kernel) for case in self.cases]
+        sizes = Counter(family(case.name) for case in self.cases)
+        weights = np.array([sizes[family(case.name)] ** -0.5 for case in self.cases])
+        self.weights = weights / weights.sum()
+        self.design_weights = self.join(
+            np.full(len(case.failed), weight / len(case.failed))
+            for case, weight in zip(self.cases, self.weights, strict=True)
+        )
+
+    @staticmethod
+    def join(arrays):
+        return np.concatenate(list(arrays))
+
+    def run(self, priors: dict) -> dict:
+        timing = self.fit_timing(priors["timing"])
+        built = self.synthesise(timing)
+        totals = [hardware_of(profile, b).totals() for profile, b in zip(self.profiles, built, strict=True)]
+        costs = {name: self.fit_resource(name, totals, priors["costs"][name]) for name in RESOURCES}
+        costs["seconds"] = self.fit_seconds(totals, priors["costs"]["seconds"])
+        signs = [
+            risk_signs(profile, b.plan, terms, weigh(terms, costs["seconds"]))
+            for profile, b, terms in zip(self.profiles, built, totals, strict=True)
+        ]
+        return {"timing": timing, "costs": costs, "rejection": self.fit_risk(signs, priors["rejection"])}
+
+    def synthesise(self, timing: dict) -> list:
+        pairs = zip(self.profiles, self.cases, strict=True)
+        return [synthesise(profile, self.flow, case.directives, timing, case.clock_ns) for profile, case in pairs]
+
+    def fit_timing(self, prior: dict) -> dict:
+        """Search one constant at a time in shrinking steps, since whole cycles make the loss a staircase."""
+
+        def error(timing: dict) -> float:
+            pairs = zip(self.synthesise(timing), self.cases, strict=True)
+            return self.weights @ [latency_loss(built.schedule.cycles[0], case.latency) for built, case in pairs]
+
+        def loss(timing: dict) -> float:
+            return error(timing) + TIMING_PULL * sum(np.log2(timing[name] / prior[name]) ** 2 for name in prior)
+
+        best, least = prior, error(prior)
+        telling = [name for name in prior if abs(error(prior | {name: prior[name] * 2}) - least) > LEAST_GAIN]
+        for step, name in itertools.product(STEPS, telling):
+            start = least
+            for factor in (step, 1 / step):
+                while (tried := loss(trial := best | {name: rounded(best[name] * factor)})) < least - LEAST_GAIN:
+                    best, least = trial, tried
+                if least < start:
+                    break
+        return best
+
+    def fit_resource(self, name: str, totals: list[dict], prior: dict) -> dict:
+        """Labels are whole percent, rounded down. Errors count both as ratios and, up to the whole part, as shares."""
+        real = self.join(case.utilization[name] for case in self.cases) + UTILIZATION_FLOOR / 2
+        capacity = self.join(case.capacity[name] for case in self.cases)
+
+        def errors(counts):
+            floor = 4 * UTILIZATION_FLOOR
+            return np.log2((counts / capacity + floor) / (real + floor))
+
+        return self.fit_weights(totals, prior, errors)
+
+    def fit_seconds(self, totals: list[dict], prior: dict) -> dict:
+        """A run that failed only shows that more time was needed. HLSyn has no times, so there the prior stands."""
+        real, failed = self.join(case.seconds for case in self.cases), self.join(case.failed for case in self.cases)
+
+        def errors(seconds):
+            error = np.log2(seconds / real)
+            return np.where(failed, np.minimum(error, 0), error)
+
+        return self.fit_weights(totals, prior, errors) if np.isfinite(real).any() else prior
+
+    def fit_weights(self, totals: list[dict], prior: dict, errors) -> dict:
+        terms, start = self.table(totals, prior), np.array(list(prior.values()))
+
+        def residuals(logs):
+            error = np.nan_to_num(errors(terms @ (start * np.exp(logs))))
+            robust = np.sign(error) * np.sqrt(np.log1p(2 * error**2) / 2)
+            return np.concatenate([robust * np.sqrt(self.design_weights), COST_PULL * logs])
+
+        logs = least_squares(residuals, np.zeros(len(prior)), max_nfev=20).x
+        return dict(zip(prior, map(rounded, start * np.exp(logs)), strict=True))
+
+    def fit_risk(self, signs: list[dict], prior: dict) -> dict:
+        """Logistic regression, in which no sign may lower the risk."""
+        names = list(signs[0])
+        table, failed = self.table(signs, names), self.join(case.failed for case in self.cases)
+        pulled = np.array([name != "kernel" for name in names])
+
+        def loss(weights):
+            logits = table @ weights
+            error = self.design_weights @ (np.logaddexp(0, logits) - failed * logits)
+            return error + RISK_PULL * (weights[pulled] ** 2).sum()
+
+        bounds = [(0 if flag else None, None) for flag in pulled]
+        weights = minimize(loss, [prior.get(name, 0) for name in names], bounds=bounds).x
+        return {name: rounded(weight) for name, weight in zip(names, weights, strict=True) if weight}
+
+    def table(self, terms: list[dict], names) -> np.ndarray:
+        """[designs of all cases, names]."""
+        return self.join(np.column_stack([t.get(name, 0 * t["kernel"]) for name in names]) for t in terms)
+
+
+def latency_loss(cycles: np.ndarray, real: np.ndarray) -> float:
+    """The error of log latency within the kernel, its error outright, less a smooth Kendall's tau."""
+    known = np.isfinite(real)
+    ours, theirs = np.log2(cycles[known] + 1), np.log2(real[known] + 1)
+    error = ours - theirs
+    spread, offset = np.log1p(np.abs(error - np.median(error))).mean(), np.log1p(np.abs(error)).mean()
+    our_order, their_order = np.tanh(100 * (ours[:, None] - ours[:32])), np.sign(theirs[:, None] - theirs[:32])
+    tau = (our_order * their_order).sum() / np.sqrt((our_order**2).sum() * (their_order**2).sum() + 1e-9)
+    return spread + 0.5 * offset - tau
+
+
+def family(name: str) -> str:
+    """Variants of one kernel share a first word, and together count for less than as many different kernels."""
+    return re.split(r"[-_]", re.sub(r"^(rodinia|machsuite)[-_]", "", name))[0]
+
+
+def rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--db", required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--designs", type=int, default=250, help="for each kernel and tool version")
+    arguments = parser.parse_args()
+    constants = json.loads(PRIORS.read_text())
+    for flow in Flow:
+        left_out = TEST_FAMILIES[flow] + VALIDATION_FAMILIES[flow]
+        cases = list(read_cases(Database(arguments.db), flow, arguments.designs, exclude=left_out))
+        sets = constants["flows"][flow.value]
+        for version, priors in sets.items():
+            fit = Fit(flow, [case for case in cases if case.version == version])
+            sets[version] = fit.run(priors)
+            print(f"{flow} {version}: {len(fit.cases)} kernels; {time.process_time():.0f} CPU seconds so far")
+    arguments.out.write_text(json.dumps(constants, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

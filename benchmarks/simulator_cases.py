@@ -1,0 +1,75 @@
+"""Real labels as arrays, for calibrating the simulator and measuring its fidelity."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dse.design import RESOURCES, Design, Status
+from dse.directives import Directives
+from dse.estimate.nest import Flags, Floats
+from dse.kernel.model import Kernel
+from dse.kernel.parse import parse_kernel
+from dse.parts import capacity
+from dse.space import build_space
+from dse.target import Flow, Target
+from storage.database import Database
+
+TEST_FAMILIES = {
+    Flow.MERLIN: ("jacobi-1d*", "fdtd-2d*", "gemm-p*", "3mm*", "gemver*"),
+    Flow.VITIS: ("*gemm*", "*viterbi*", "*kmeans*", "*hotspot*", "*streamcluster*"),
+}
+VALIDATION_FAMILIES = {
+    Flow.MERLIN: ("2mm", "bicg*", "syr2k", "syrk", "jacobi-2d", "correlation", "covariance"),
+    Flow.VITIS: ("*dilate*", "*backprop*", "*stencil3d*", "*md-knn*", "*lud*"),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """The sampled labels of one kernel from one tool version. Arrays are [designs], and NaN where unknown."""
+
+    name: str
+    version: str
+    kernel: Kernel
+    directives: Directives
+    targets: list[Target]
+    clock_ns: Floats
+    latency: Floats
+    failed: Flags
+    seconds: Floats
+    utilization: dict[str, Floats]
+    capacity: dict[str, Floats]
+
+
+def read_cases(
+    db: Database, flow: Flow, designs: int, only: Sequence[str] = (), exclude: Sequence[str] = ()
+) -> Iterator[Case]:
+    """One case for each kernel and tool version, of at most so many designs from all its parts and clocks."""
+    labelled, sources = defaultdict(list), {}
+    for label_set in db.label_sets(flow, only=only, exclude=exclude):
+        target = label_set.context.target
+        sources[label_set.name] = label_set.sources
+        labelled[label_set.name, target.tool_version] += [(target, design) for design in label_set.designs]
+    for (name, version), runs in sorted(labelled.items()):
+        chosen = np.random.default_rng(0).permutation(len(runs))[:designs]
+        yield _case(name, version, parse_kernel(sources[name]), flow, [runs[index] for index in chosen])
+
+
+def _case(name: str, version: str, kernel: Kernel, flow: Flow, runs: list[tuple[Target, Design]]) -> Case:
+    space = build_space(kernel, flow)
+    targets, labels = [target for target, _ in runs], [design.label for _, design in runs]
+    return Case(
+        name,
+        version,
+        kernel,
+        space.directives(space.encode([design.point for _, design in runs])),
+        targets,
+        clock_ns=np.array([target.clock_ns for target in targets], dtype=float),
+        latency=np.array([label.latency_cycles or None for label in labels], dtype=float),
+        failed=np.array([label.status is not Status.OK for label in labels]),
+        seconds=np.array([label.run_seconds or None for label in labels], dtype=float),
+        utilization={r: np.array([label.utilization.get(r) for label in labels], dtype=float) for r in RESOURCES},
+        capacity={r: np.array([capacity(target.part)[r] for target in targets], dtype=float) for r in RESOURCES},
+    )
