@@ -40,6 +40,7 @@ class Kripke(ParameterSpace):
         self._recorded = dict(zip(keys, zip(table["ExecTime"], power, strict=True), strict=True))
         self._row_bytes = {row.tobytes() for row in self.rows(table[KNOBS].to_dict("records"))}
         self.best_seconds = table["ExecTime"][power <= CAP_W].min()
+        self.allowed_share = (power <= CAP_W).mean()
 
     def legal(self, positions: Floats) -> Floats:
         rows = super().legal(positions)
@@ -79,22 +80,28 @@ def by_bracket(kripke: Kripke, seeds: range, samplers: dict[str, Sampler]) -> Fi
     figure = Figure(figsize=(7, 3.8), layout="constrained")
     axes = figure.subplots()
     print(f"R = 243, eta = 3, a budget of {budget} runs: median pick over best allowed (quartiles)")
+    made = {}
     for shift, (name, sampler) in enumerate(samplers.items()):
         searches = [kripke.replay(brackets, seed, sampler) for seed in seeds]
         spreads = [quartiles([kripke.regret(findings, s) for findings in searches]) for s in columns]
         for s, (low, median, high) in zip(columns, spreads, strict=True):
             print(f"  {name:8} {'all' if s is None else f's = {s}':6} {median:.3f} ({low:.3f} to {high:.3f})")
-        print(f"  {name:8} made a median of {np.median([len(findings.runs) for findings in searches]):.0f} runs")
+        made[name] = float(np.median([len(findings.runs) for findings in searches]))
+        print(f"  {name:8} made a median of {made[name]:.0f} runs")
         lows, medians, highs = np.minimum(spreads, 99).T
         places = np.arange(len(columns)) + 0.14 * shift - 0.07
         axes.errorbar(places, medians, [medians - lows, highs - medians], fmt="o", capsize=3, label=f"HPEE, {name}")
-    flat = [Bracket((Rung(budget // 243, 243),))]
-    low, median, high = quartiles([kripke.regret(kripke.replay(flat, seed)) for seed in seeds])
-    print(f"  random search, {flat[0].arms} configurations: {median:.3f} ({low:.3f} to {high:.3f})")
-    axes.axhline(median, color="grey", linestyle="--", label="random search, same budget")
+    # A configuration over the cap costs one run, so random search can afford more of them than its plan counts on.
+    mean_cost = 243 * kripke.allowed_share + (1 - kripke.allowed_share)
+    counts = {"same planned runs": budget // 243, "as many runs made as uniform": round(made["uniform"] / mean_cost)}
+    for (name, count), style in zip(counts.items(), ["--", ":"], strict=True):
+        flat = [Bracket((Rung(count, 243),))]
+        low, median, high = quartiles([kripke.regret(kripke.replay(flat, seed)) for seed in seeds])
+        print(f"  random search, {name} ({count} configurations): {median:.3f} ({low:.3f} to {high:.3f})")
+        axes.axhline(median, color="grey", linestyle=style, label=f"random, {name}")
     axes.set_xticks(range(len(columns)), ["all" if s is None else f"s = {s}" for s in columns])
     axes.set(ylim=(0.95, 3.6), xlabel="bracket (R = 243, eta = 3)", ylabel="pick over best allowed time", title=CAPTION)
-    axes.legend(title=f"median and quartiles, {len(seeds)} seeds", loc="upper left")
+    axes.legend(title=f"median and quartiles, {len(seeds)} seeds", loc="upper left", fontsize="small")
     return figure
 
 

@@ -102,7 +102,7 @@ def write_report(spec: Spec, findings: Findings, command_line: str | None, folde
     best = findings.best()
     page = Template(files(__package__).joinpath("report.html.j2").read_text(encoding="utf-8"), autoescape=True).render(
         spec=spec,
-        headline=describe_result(best, spec.goal) if best else describe_no_winner(findings),
+        headline=f"Best: {describe_result(best, spec.goal)}" if best else describe_no_winner(findings),
         command_line=command_line,
         runs=describe_runs(findings),
         plot=_plot(findings),

@@ -1,7 +1,7 @@
 """The meters, on made-up sysfs trees. No board was used."""
 
-import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -82,9 +82,15 @@ def test_a_counter_that_stands_still_is_not_zero_watts(tmp_path):
     assert watts_of(find_rapl(tmp_path)) is None
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may read any file")
-def test_a_counter_for_root_only_says_so(tmp_path):
-    (zone(tmp_path, 0, "package-0") / "energy_uj").chmod(0)
+def test_a_counter_for_root_only_says_so(tmp_path, monkeypatch):
+    def read_as_a_user(path, **options):
+        """A file's mode would not stop a test that runs as root."""
+        if path.name == "energy_uj":
+            raise PermissionError
+        return path.read_bytes().decode()
+
+    zone(tmp_path, 0, "package-0")
+    monkeypatch.setattr(Path, "read_text", read_as_a_user)
     with pytest.raises(NoMeterError, match=r"only root may read .*energy_uj"):
         find_meter(tmp_path)
 
