@@ -3,29 +3,57 @@
 import importlib
 import pkgutil
 import sys
+from typing import TYPE_CHECKING
 
-import typer
-
-from cluster.cli import commands
 from dse.errors import DseError
+
+if TYPE_CHECKING:
+    import typer
 
 INTERRUPTED = 130
 
+_PANELS = {
+    "Kernels": ("explore", "space", "label", "predict"),
+    "Labels and models": ("import", "inspect", "train", "evaluate", "db"),
+    "Other programs": ("tune",),
+    "Clusters and set-up": ("doctor", "jobs", "cluster"),
+}
+"""The order in which `--help` lists the commands. One that is not named here comes last."""
+_SUBMITTABLE = ("explore", "label", "train", "evaluate", "tune")
 
-def build_app() -> typer.Typer:
+
+def build_app() -> "typer.Typer":
+    # Imported here, where Ctrl-C is already caught.
+    import typer
+
+    from cluster.cli import commands
+    from cluster.cli.submitting import submittable
+
     app = typer.Typer(
         help="Find the best HLS pragmas for a C or C++ kernel in a few dozen tool runs.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
     )
-    app.callback()(lambda: None)
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = getattr(importlib.import_module(f"{commands.__name__}.{module.name}"), module.name)
+
+    @app.callback(invoke_without_command=True)
+    def options(version: bool = typer.Option(False, "--version", help="Print the version, and exit.")) -> None:
+        if version:
+            from importlib import metadata
+
+            print(f"hlsdse {metadata.version('hlsdse')}")
+            raise typer.Exit
+
+    panels = {name: panel for panel, names in _PANELS.items() for name in names}
+    modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
+    for name in dict.fromkeys([*panels, *modules]):
+        command = getattr(importlib.import_module(f"{commands.__name__}.{modules[name]}"), modules[name])
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=module.name)
+            app.add_typer(command, name=name, rich_help_panel=panels.get(name))
         else:
-            app.command(module.name.rstrip("_"))(command)
+            command = submittable(command) if name in _SUBMITTABLE else command
+            app.command(name, rich_help_panel=panels.get(name))(command)
     return app
 
 
@@ -37,3 +65,14 @@ def main() -> None:
         sys.exit(error.exit_status)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    except Exception as error:
+        if _after_interruption(error):
+            sys.exit(INTERRUPTED)
+        raise
+
+
+def _after_interruption(error: BaseException | None) -> bool:
+    """Whether Ctrl-C lies behind an error, as when a library that was being imported turns it into another."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None

@@ -1,0 +1,68 @@
+"""What `dse cluster` prints."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rich.table import Table
+
+from cluster.cli.console import out, print_json, warn
+from cluster.jobs.api import Cluster, is_loopback
+from cluster.jobs.ticket import list_jobs
+from cluster.jobs.token import Token
+from cluster.standing.plan import NodePlan
+from cluster.standing.record import StandingNode, standing_nodes
+from dse.target import Flow
+
+
+def show_started(node: StandingNode, plan: NodePlan, token: Token, as_json: bool) -> None:
+    private = is_loopback(plan.ip)
+    if not private:
+        warn("the node listens on the network. Its token is checked but nothing is encrypted: trust that network")
+    if as_json:
+        print_json({"name": node.name, "address": node.dashboard_url, "slots": node.slots, "token": token.source})
+        return
+    lines = [f"Started {node.name}. Tool slots: {_slots(node.slots)}.", f"Dashboard: {node.dashboard_url}"]
+    if node.is_head:
+        lines += [
+            f"Token: in {token.source}",
+            f"Submit: dse explore KERNEL --address {node.dashboard_url}",
+            f"Add a node: dse cluster up --join {node.dashboard_url}" + ("" if private else " --host ITS_ADDRESS"),
+        ]
+    out.print("\n".join(lines), soft_wrap=True)
+
+
+def show_cluster(cluster: Cluster, as_json: bool) -> None:
+    nodes = [_described(node) for node in cluster.nodes()]
+    running = [job.name for job in list_jobs(cluster) if not job.ended]
+    here = [node for node in standing_nodes() if node.dashboard_url == cluster.address]
+    if as_json:
+        about = {"address": cluster.address, "ray_version": cluster.ray_version, "nodes": nodes}
+        print_json(about | {"running_jobs": running, "started_here": [node.to_json() for node in here]})
+        return
+    table = Table("node", "address", "CPUs", "GPUs", "memory", "tool slots", box=None, pad_edge=False)
+    for node in nodes:
+        name = node["name"] + " (head)" * node["is_head"]
+        figures = f"{node['cpus']:g}", f"{node['gpus']:g}", f"{node['memory_gb']:g} GB"
+        table.add_row(name, node["ip"], *figures, _slots(node["slots"]))
+    out.print(f"Dashboard: {cluster.address} (Ray {cluster.ray_version})\n", soft_wrap=True)
+    out.print(table)
+    out.print(f"\nRunning jobs: {', '.join(running) or 'none'}", soft_wrap=True)
+    if here:
+        out.print(f"Started here: {', '.join(node.name + ' (ended)' * (not node.alive) for node in here)}")
+
+
+def _described(node: Mapping[str, Any]) -> dict[str, Any]:
+    resources = node["resources_total"]
+    return {
+        "name": node["node_name"] or node["node_id"][:8],
+        "ip": node["node_ip"],
+        "is_head": node["is_head_node"],
+        "cpus": resources.get("CPU", 0),
+        "gpus": resources.get("GPU", 0),
+        "memory_gb": round(resources.get("memory", 0) / 2**30, 1),
+        "slots": {str(flow): int(resources[flow]) for flow in Flow if flow in resources},
+    }
+
+
+def _slots(slots: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {tool}" for tool, count in slots.items()) or "none"

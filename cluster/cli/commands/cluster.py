@@ -1,0 +1,113 @@
+"""`dse cluster`: start, describe and stop the nodes of a cluster."""
+
+import time
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from cluster.cli import console, options
+from cluster.cli.submitting import KnownAddress
+from dse.errors import InputError, SetupError
+
+if TYPE_CHECKING:
+    from cluster.standing.record import StandingNode
+
+cluster = Typer(help="Start, describe and stop the nodes of a cluster.", no_args_is_help=True)
+
+Join = Annotated[str | None, Option("--join", metavar="URL", help="Add a node to this cluster. Default: start a head.")]
+Slots = Annotated[
+    list[str] | None,
+    Option("--slots", metavar="[TOOL=]N", help="Tool runs at once here. Default: one a CPU for each installed tool."),
+]
+Cpus = Annotated[int | None, Option("--cpus", min=0, max=10_000, help="The CPUs to offer. Default: all.")]
+Host = Annotated[
+    str | None, Option("--host", metavar="IP", help="Listen on the network, as this address. Default: loopback only.")
+]
+Port = Annotated[
+    int | None, Option("--port", min=0, max=65535, help="Where the head takes nodes; 0 for any. Default: 6379.")
+]
+DashboardPort = Annotated[int | None, Option("--dashboard-port", min=0, max=65535, help="0 for any. Default: 8265.")]
+Block = Annotated[
+    bool, Option("--block", help="Stay until the node ends, and end it on leaving: for Slurm or systemd.")
+]
+
+
+@cluster.command()
+def up(
+    join: Join = None,
+    slots: Slots = None,
+    cpus: Cpus = None,
+    host: Host = None,
+    port: Port = None,
+    dashboard_port: DashboardPort = None,
+    block: Block = False,
+    as_json: options.Json = False,
+) -> None:
+    """Start a head on this machine, or a node that joins one."""
+    from cluster.cli.cluster_view import show_started
+    from cluster.jobs.api import Cluster
+    from cluster.jobs.token import find_or_make_token
+    from cluster.standing.plan import NodePlan, read_slots
+    from cluster.standing.start import start_node
+    from cluster.state import choose_address, remember_address
+
+    offered = read_slots(slots or (), cpus)
+    if join is None:
+        plan = NodePlan.head(host, port, dashboard_port, cpus, offered)
+    elif dashboard_port is None:
+        plan = NodePlan.joining(Cluster.open(choose_address(join)).authenticated(), host, port, cpus, offered)
+    else:
+        raise InputError("--dashboard-port is for a head, and with --join the cluster has one already")
+    token = find_or_make_token()
+    node = start_node(plan, token, tied=block)
+    remember_address(node.dashboard_url)
+    show_started(node, plan, token, as_json)
+    if block:
+        _stay_with(node)
+
+
+def _stay_with(node: "StandingNode") -> None:
+    import signal
+    import sys
+
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.stdout.flush()
+    try:
+        while node.alive:
+            time.sleep(2)
+        if node.keeper():
+            raise SetupError(f"{node.name} has ended, most likely because its head has")
+    finally:
+        node.stop()
+
+
+@cluster.command()
+def status(address: KnownAddress = None, as_json: options.Json = False) -> None:
+    """Show a cluster's nodes, with their CPUs and tool slots, and its running jobs."""
+    from cluster.cli.cluster_view import show_cluster
+    from cluster.jobs.api import Cluster
+    from cluster.state import choose_address
+
+    show_cluster(Cluster.open(choose_address(address)), as_json)
+
+
+@cluster.command()
+def down(
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="As `up` printed. Default: all.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Stop the nodes that `dse cluster up` started on this machine, and no others."""
+    from cluster.standing.record import standing_nodes
+
+    nodes = standing_nodes()
+    known = [node.name for node in nodes]
+    if unknown := [name for name in names or () if name not in known]:
+        raise InputError(f"no node called {unknown[0]!r} was started here; there are: {', '.join(known) or 'none'}")
+    chosen = [node for node in reversed(nodes) if not names or node.name in names]
+    for node in chosen:
+        node.stop()
+    stopped = [node.name for node in chosen]
+    if as_json:
+        console.print_json({"stopped": stopped})
+    else:
+        console.out.print(f"Stopped {', '.join(stopped)}." if stopped else "`dse cluster up` has started nothing here.")

@@ -1,0 +1,106 @@
+"""What `dse jobs` prints."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from rich.table import Column, Table
+
+from cluster.cli.console import note, out, print_json
+from cluster.jobs.api import Cluster
+from cluster.jobs.ticket import Job
+from cluster.status import JobStatus, duration
+
+if TYPE_CHECKING:
+    from cluster.jobs.results import Results
+
+
+def show_jobs(cluster: Cluster, jobs: Sequence[Job], as_json: bool) -> None:
+    if as_json:
+        print_json([_to_json(cluster, job) for job in jobs])
+    elif not jobs:
+        out.print(f"The cluster at {cluster.address} has no jobs.", soft_wrap=True)
+    else:
+        whole = (Column(heading, no_wrap=True) for heading in ("job", "state", "started"))
+        table = Table(*whole, "progress", box=None, pad_edge=False)
+        for job in jobs:
+            progress = _progress(job)
+            table.add_row(job.name, _state(job), f"{_start(job):%b %d %H:%M}", progress.describe() if progress else "")
+        out.print(table)
+
+
+def show_job(cluster: Cluster, job: Job, as_json: bool) -> None:
+    if as_json:
+        print_json(_to_json(cluster, job))
+        return
+    facts: dict[str, str | None] = {
+        "job": job.name,
+        "command": job.command_line,
+        "state": f"{_state(job)} {'after' if job.ended else 'for'} {duration(job.seconds)}",
+    }
+    if progress := _progress(job):
+        total = f" of {progress.total:,}" if progress.total is not None else ""
+        facts |= {
+            progress.unit: f"{progress.done:,}{total} done, {progress.failed:,} failed, "
+            f"{progress.in_flight:,} in flight, {progress.queued:,} waiting",
+            "now": progress.activity,
+            "best": progress.best or "none yet",
+            "time left": _time_left(job, progress),
+        }
+    for name, value in (facts | {"dashboard": cluster.page(job.name)}).items():
+        if value:
+            out.print(f"{name:<12}{value}", soft_wrap=True)
+
+
+def show_results(job: Job, results: "Results", as_json: bool) -> None:
+    output: Any = results.output.decode(errors="replace")
+    if as_json:
+        with suppress(ValueError):
+            output = json.loads(output)
+        places = {"files": [str(file.absolute()) for file in results.files], "db": results.db}
+        print_json(_outcome(job) | places | {"new_labels": results.new_labels, "output": output or None})
+        return
+    print(output, end="", flush=True)
+    files = f"Files written to {results.out}: {len(results.files):,}. " if results.files else ""
+    note(f"{job.name}: {_state(job)}. {files}New labels in {results.db}: {results.new_labels:,}.")
+
+
+def _progress(job: Job) -> JobStatus | None:
+    """A killed job's last word is of runs that no longer are."""
+    progress = job.progress
+    if progress and job.ended:
+        return replace(progress, in_flight=0, queued=0, seconds_left=None, activity=None)
+    return progress
+
+
+def _time_left(job: Job, progress: JobStatus) -> str | None:
+    if job.ended:
+        return None
+    return "not known yet" if progress.seconds_left is None else f"about {duration(progress.seconds_left)}"
+
+
+def _state(job: Job) -> str:
+    return f"failed (status {job.exit_status})" if job.exit_status else job.state
+
+
+def _start(job: Job) -> datetime:
+    return datetime.fromtimestamp(job.started_at).astimezone()
+
+
+def _outcome(job: Job) -> dict[str, Any]:
+    return {"job": job.name, "state": job.state, "exit_status": job.exit_status}
+
+
+def _to_json(cluster: Cluster, job: Job) -> dict[str, Any]:
+    progress = _progress(job)
+    return _outcome(job) | {
+        "command": job.command_line,
+        "submitter": job.ticket.submitter if job.ticket else None,
+        "started": _start(job).isoformat(timespec="seconds"),
+        "seconds": round(job.seconds),
+        "progress": progress.to_json() if progress else None,
+        "dashboard": cluster.page(job.name),
+    }

@@ -1,0 +1,120 @@
+"""What a job has made: packed on the head, downloaded, and put where a local run would have put it."""
+
+import os
+import shutil
+import tempfile
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from cluster.cli.options import DEFAULT_DB
+from cluster.jobs.api import Cluster, RefusedError
+from cluster.jobs.labels import pack_labels, pack_tuning_runs, unpack_labels
+from cluster.jobs.launch import launch
+from cluster.jobs.ticket import Job, Ticket, this_user
+from cluster.jobs.watching import wait_for
+from cluster.jobs.workspace import Manifest, Workspace, add, extract
+from cluster.state import disk_faults
+from dse.errors import InputError, SetupError
+from storage.filters import Filters
+
+_OUT = "out"
+_OUTPUT = "standard-output"
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    output: bytes
+    """What the command wrote to standard output."""
+    out: Path
+    files: list[Path]
+    db: str
+    new_labels: int
+
+
+def archive_name(job: str) -> str:
+    """Among the head's logs."""
+    return f"hlsdse-results/{job}.zip"
+
+
+def pack_results(workspace: Workspace, path: Path) -> None:
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+        if not workspace.output_file.exists():  # The command never began.
+            return
+        manifest = Manifest.from_json(workspace.manifest_file.read_text())
+        add(archive, _OUTPUT, workspace.as_submitted(workspace.output_file.read_bytes()))
+        _pack_out(archive, workspace, manifest)
+        if workspace.db and manifest.kernel_digests:
+            pack_labels(archive, workspace.db, Filters(manifest.kernel_digests))
+        if workspace.db and manifest.arguments[0] == "tune":
+            pack_tuning_runs(archive, workspace.db)
+
+
+def _pack_out(archive: ZipFile, workspace: Workspace, manifest: Manifest) -> None:
+    out, inputs = workspace.path(workspace.ticket.out), set(map(workspace.path, manifest.inputs))
+    for file in [out, *sorted(set(out.rglob("*")) - inputs)]:
+        with suppress(FileNotFoundError):  # A running job replaces files.
+            if file.is_file():
+                content = file.read_bytes()
+                content = content if b"\0" in content else workspace.as_submitted(content)
+                add(archive, str(_OUT / file.relative_to(out)), content, os.access(file, os.X_OK))
+
+
+def fetch_results(cluster: Cluster, job: Job, out: Path | None = None, db: str | None = None) -> Results:
+    """By default they go where the command named, or for another user's or machine's job into the current folder."""
+    ticket = job.ticket
+    if ticket is None:
+        raise InputError(f"{job.name} was not submitted with `dse ... --address`, so its results are not known")
+    ours = ticket.submitter == this_user()
+    out = out or Path(ticket.out if ours else Path(ticket.out).name)
+    db = db or (ticket.db if ours or not ticket.db_copy else DEFAULT_DB)
+    with disk_faults(f"store the results of {job.name}, which the cluster keeps"), tempfile.TemporaryFile() as file:
+        _download(cluster, job, ticket, file)
+        try:
+            with ZipFile(file) as archive:
+                new_labels = unpack_labels(archive, db) if ticket.db_copy else 0
+                output = archive.read(_OUTPUT) if _OUTPUT in archive.namelist() else b""
+                return Results(output, out, _unpack_out(archive, out), db, new_labels)
+        except BadZipFile:
+            raise SetupError(f"the results arrived damaged; try `dse jobs results {job.name}`") from None
+
+
+def _download(cluster: Cluster, job: Job, ticket: Ticket, file: IO[bytes]) -> None:
+    if job.ended and job.record.get("driver_node_id"):
+        with suppress(RefusedError):  # A job that was killed has packed nothing.
+            cluster.download(job.record["driver_node_id"], archive_name(job.name), file)
+            return
+    name = f"results-of-{job.name}-{uuid.uuid4().hex[:4]}"
+    launch(cluster, name, "pack", ticket)
+    packer = wait_for(cluster, name)
+    if packer.state != "succeeded":
+        raise SetupError(f"the cluster could not pack the results of {job.name}; see `dse jobs logs {name}`")
+    cluster.download(packer.record["driver_node_id"], archive_name(name), file)
+    cluster.forget(name)
+
+
+def _unpack_out(archive: ZipFile, out: Path) -> list[Path]:
+    places = {}
+    for name in archive.namelist():
+        top, *parts = PurePosixPath(name).parts
+        if top == _OUT and ".." not in parts:
+            places[name] = out.joinpath(*parts)
+    if _OUT in places and out.is_dir():
+        raise InputError(f"{out} is a folder, but the job wrote one file; name the file with --out")
+    _remove_earlier_winners(set(places.values()))
+    for name, path in places.items():
+        extract(archive, name, path)
+    return list(places.values())
+
+
+def _remove_earlier_winners(arriving: set[Path]) -> None:
+    """As a local search does: a run folder must not keep a winner, or a notice about one, from the search before."""
+    from cluster.explore_folder import BEST, FRONT, SIMULATED
+
+    for folder in (path.parent for path in arriving if path.name == FRONT and path.exists()):
+        if not any(path.is_relative_to(folder / BEST) for path in arriving):
+            shutil.rmtree(folder / BEST, ignore_errors=True)
+        (folder / BEST / SIMULATED).unlink(missing_ok=True)

@@ -1,0 +1,78 @@
+"""Following a job from the machine that submitted it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from http import HTTPStatus
+
+from cluster.cli.console import warn
+from cluster.jobs.api import Cluster, RefusedError, UnreachableError
+from cluster.jobs.ticket import Job
+from dse.errors import SetupError
+
+OUTPUT_HEADING = "Standard output:"
+"""The line of a job's log after which the command's standard output is repeated."""
+PATIENCE_SECONDS = 300.0
+"""How long a cluster may be out of reach before following ends."""
+
+_POLL_SECONDS = 0.5
+_LOG_CHARACTERS_PER_SECOND = 50_000
+"""A log comes whole each time, so a long one is asked for less often."""
+_RAYS_OWN = ("Running entrypoint for job ", "Dashboard: ")
+_SETTING_UP = "Runtime env is setting up."
+
+
+def wait_for(cluster: Cluster, name: str, show: Callable[[str], None] | None = None) -> Job:
+    """Wait until a job has ended, and meanwhile show each line of its log."""
+    shown = 0
+    for job, log in _polls(cluster, name, with_log=show is not None):
+        end = len(log) if job.ended else log.rfind("\n") + 1
+        if show and end > shown:
+            for line in log[shown:end].splitlines():
+                show(line)
+            shown = end
+    return job
+
+
+class Messages:
+    """Passes on those lines of a job's log that the command wrote to standard error."""
+
+    def __init__(self, show: Callable[[str], None]) -> None:
+        self._show, self._over = show, False
+
+    def __call__(self, line: str) -> None:
+        self._over = self._over or line == OUTPUT_HEADING
+        if not (self._over or line.startswith(_RAYS_OWN) or line.endswith(_SETTING_UP)):
+            self._show(line)
+
+
+def _polls(cluster: Cluster, name: str, with_log: bool) -> Iterator[tuple[Job, str]]:
+    last_answer, warned = time.monotonic(), False
+    while True:
+        try:
+            job = Job(cluster.job(name))
+            log = _log(cluster, job) if with_log else ""
+        except (UnreachableError, RefusedError) as error:
+            if isinstance(error, RefusedError) and error.status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise
+            if time.monotonic() - last_answer > PATIENCE_SECONDS:
+                raise SetupError(
+                    f"the cluster at {cluster.address} no longer answers. The same command follows {name} again "
+                    "if it is still running, and resumes it if not"
+                ) from None
+            if not warned:
+                warn(f"the cluster at {cluster.address} does not answer; trying again")
+            warned = True
+            time.sleep(4 * _POLL_SECONDS)
+            continue
+        last_answer, warned = time.monotonic(), False
+        yield job, log
+        if job.ended:
+            return
+        time.sleep(min(_POLL_SECONDS + len(log) / _LOG_CHARACTERS_PER_SECOND, 30))
+
+
+def _log(cluster: Cluster, job: Job) -> str:
+    with suppress(RefusedError):  # The log is gone if the job's node is, but the job's record still says how it ended.
+        return cluster.log(job.name)
+    return ""

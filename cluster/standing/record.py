@@ -1,0 +1,97 @@
+"""The nodes that `dse cluster up` has started on this machine, and stopping them."""
+
+import json
+import socket
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from cluster.state import disk_faults, state_folder
+from dse.errors import SetupError
+
+FORMAT_VERSION = 1
+_STOP_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class StandingNode:
+    name: str
+    is_head: bool
+    dashboard_url: str
+    slots: dict[str, int]
+    folder: str
+    """Ray's, with its logs."""
+    pid: int
+    """Of the keeper, below which every process of the node runs."""
+
+    def keeper(self) -> psutil.Process | None:
+        """None if it has ended. A process that has since got its number does not name the node's folder."""
+        with suppress(psutil.Error):
+            process = psutil.Process(self.pid)
+            if any(json.dumps(self.folder) in word for word in process.cmdline()):
+                return process
+        return None
+
+    @property
+    def alive(self) -> bool:
+        """False too for a node that has lost its head, of which only the keeper is left."""
+        with suppress(psutil.Error):
+            keeper = self.keeper()
+            return bool(keeper and any(_is_raylet(process) for process in keeper.children(recursive=True)))
+        return False
+
+    def save(self) -> None:
+        with disk_faults("record the node"):
+            _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            unfinished = _folder() / f"{self.pid}.tmp"
+            unfinished.write_text(json.dumps({"format": FORMAT_VERSION, **asdict(self)}))
+            unfinished.replace(self._file)
+
+    def stop(self) -> None:
+        """End every process of the node, and no other."""
+        with suppress(psutil.NoSuchProcess):
+            if keeper := self.keeper():
+                keeper.terminate()
+        deadline = time.monotonic() + _STOP_SECONDS
+        while self.keeper():
+            if time.monotonic() > deadline:
+                raise SetupError(f"{self.name} (process {self.pid}) has not stopped after {_STOP_SECONDS} s")
+            time.sleep(0.05)
+        self._file.unlink(missing_ok=True)
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "alive": self.alive}
+
+    @property
+    def _file(self) -> Path:
+        return _folder() / f"{self.pid}.json"
+
+
+def standing_nodes() -> list[StandingNode]:
+    """Heads first."""
+    nodes = (node for file in _folder().glob("*.json") if (node := _read(file)))
+    return sorted(nodes, key=lambda node: (not node.is_head, node.name))
+
+
+def _read(file: Path) -> StandingNode | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        stored = json.loads(file.read_text())
+        if stored["format"] > FORMAT_VERSION:
+            raise SetupError(f"{file} has format {stored['format']}, from a newer hlsdse; upgrade this one")
+        return StandingNode(**{field.name: stored[field.name] for field in fields(StandingNode)})
+    return None
+
+
+def _is_raylet(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.name() == "raylet" and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _folder() -> Path:
+    """One for each machine, since machines may share a home folder."""
+    return state_folder() / "nodes" / socket.gethostname()

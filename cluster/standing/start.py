@@ -1,0 +1,136 @@
+"""Starting a node under a keeper that outlives the command."""
+
+import itertools
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from cluster.jobs.api import Cluster, RefusedError, UnreachableError, is_loopback
+from cluster.jobs.token import TOKEN, TOKEN_PATH, Token, write_secret
+from cluster.nodes import SCRATCH, node_environment, short_temp_folder
+from cluster.standing.keeper import AGENT_PORTS
+from cluster.standing.plan import NodePlan
+from cluster.standing.record import StandingNode, standing_nodes
+from cluster.state import STATE, disk_faults, state_folder
+from dse.errors import SetupError
+
+_OBJECT_STORE_BYTES = 500 * 2**20
+_READY_SECONDS = 180
+_START_LOG = "start.log"
+_METRICS_PORTS = ("AUTOSCALER_METRIC_PORT", "DASHBOARD_METRIC_PORT")
+"""Ray's fixed numbers for these would collide between two heads on one machine."""
+
+
+def start_node(plan: NodePlan, token: Token, tied: bool = False) -> StandingNode:
+    """Returns once the node is ready. One that is `tied` ends with this process, however that ends."""
+    ports = _free_ports(plan, (*AGENT_PORTS, *_METRICS_PORTS))
+    with disk_faults("make the node's folders"):
+        folder, scratch = short_temp_folder(), tempfile.mkdtemp(prefix="dse-work-")
+        write_secret(folder / "token", token.secret)
+        environment = {name: str(ports[name]) for name in _METRICS_PORTS} | _environment(plan, folder)
+    parameters = _ray_parameters(plan, folder) | {name: ports[name] for name in AGENT_PORTS}
+    description = json.dumps({"params": parameters, "folders": [str(folder), scratch]})
+    # The keeper ends the node when its input closes, which it never does if the keeper itself holds the other end.
+    reading, writing = os.pipe()
+    with (folder / _START_LOG).open("w") as log:
+        keeper = subprocess.Popen(
+            [sys.executable, "-P", "-m", "cluster.standing.keeper", description],
+            stdin=reading,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            pass_fds=() if tied else (writing,),
+            cwd=folder,
+            env=environment | {SCRATCH: scratch},
+            start_new_session=True,
+        )
+    node = StandingNode(_name(plan), plan.is_head, plan.dashboard_url, dict(plan.slots), str(folder), keeper.pid)
+    try:
+        node.save()
+        agent = plan.ip, ports["dashboard_agent_listen_port"]
+        _wait_until_ready(Cluster(plan.dashboard_url, token), _node_id(keeper, folder), agent)
+    except BaseException:
+        node.stop()
+        raise
+    return node
+
+
+def _free_ports(plan: NodePlan, names: Sequence[str]) -> dict[str, int]:
+    with ExitStack() as held:
+        servers = (held.enter_context(socket.create_server((plan.ip, 0))) for _ in itertools.count())
+        ports = (
+            port for server in servers if (port := server.getsockname()[1]) not in (plan.port, plan.dashboard_port)
+        )
+        return dict(zip(names, ports, strict=False))
+
+
+def _ray_parameters(plan: NodePlan, folder: Path) -> dict[str, Any]:
+    common = {
+        "node_ip_address": plan.ip,
+        "node_name": socket.gethostname(),
+        "temp_dir": str(folder),
+        "num_cpus": plan.cpus,
+        "resources": dict(plan.slots),
+        "labels": plan.labels,
+        "object_store_memory": _OBJECT_STORE_BYTES,
+    }
+    if not plan.is_head:
+        return common | {"gcs_address": f"{plan.head_ip}:{plan.port}"}
+    dashboard = {"include_dashboard": True, "dashboard_host": plan.ip, "dashboard_port": plan.dashboard_port}
+    return common | dashboard | {"gcs_server_port": plan.port}
+
+
+def _environment(plan: NodePlan, folder: Path) -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name not in ("RAY_ADDRESS", TOKEN)}
+    environment |= node_environment(folder / "home", loopback=is_loopback(plan.ip))
+    environment |= {"RAY_AUTH_MODE": "token", TOKEN_PATH: str(folder / "token"), STATE: str(state_folder())}
+    # The dashboard's processes meet at a socket in TMPDIR, whose path must be short.
+    if len(tempfile.gettempdir()) > len(str(folder)):
+        environment["TMPDIR"] = str(folder)
+    # Jobs run whichever `dse` is on the PATH, and that must be this one.
+    scripts = sysconfig.get_path("scripts")
+    if shutil.which("dse") != str(Path(scripts, "dse")):
+        environment["PATH"] = os.pathsep.join([scripts, os.environ.get("PATH", os.defpath)])
+    return environment
+
+
+def _name(plan: NodePlan) -> str:
+    taken = {node.name for node in standing_nodes()}
+    kind = "head" if plan.is_head else "node"
+    return next(name for number in itertools.count(1) if (name := f"{kind}-{number}") not in taken)
+
+
+def _node_id(keeper: "subprocess.Popen[bytes]", folder: Path) -> str:
+    assert keeper.stdout
+    with keeper.stdout as answers:
+        if answer := answers.readline():
+            return str(json.loads(answer)["node_id"])
+    raise SetupError(f"Ray did not start: {_complaint(folder)}")
+
+
+def _complaint(folder: Path) -> str:
+    """The raylet's first line if it aborted, since the starter then knows only that it waited in vain."""
+    for log, index in (("session_latest/logs/raylet.err", 0), (_START_LOG, -1)):
+        with suppress(OSError, IndexError):
+            return (folder / log).read_text(errors="replace").strip().splitlines()[index]
+    return "its process was killed"
+
+
+def _wait_until_ready(cluster: Cluster, node_id: str, agent: tuple[str, int]) -> None:
+    """Until the node's agent, which takes jobs, listens, and the dashboard lists the node."""
+    deadline = time.monotonic() + _READY_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(OSError, UnreachableError, RefusedError), socket.create_connection(agent, timeout=5):
+            if any(node["node_id"] == node_id for node in cluster.nodes()):
+                return
+        time.sleep(0.2)
+    raise SetupError(f"the node was not ready after {_READY_SECONDS} s; is the machine overloaded or short of memory?")
