@@ -101,6 +101,8 @@ class LocalNode:
             "object_store_memory": _OBJECT_STORE_BYTES,
             "include_dashboard": dashboard,
             "dashboard_host": LOOPBACK,
+            # Any free port. At Ray's fixed one, only the first node on a machine can take jobs.
+            "dashboard_agent_listen_port": 0,
             "include_log_monitor": dashboard,
             "no_monitor": not dashboard,
             **({"gcs_address": head.address} if head else {}),

@@ -48,7 +48,10 @@ def request(head, url, body=None):
     with closing(http.client.HTTPConnection(parts.netloc, timeout=PATIENCE)) as connection:
         headers = {"Authorization": f"Bearer {head.token_file.read_text()}"}
         connection.request("POST" if body else "GET", parts.path, body and json.dumps(body), headers)
-        return connection.getresponse().read().decode()
+        response = connection.getresponse()
+        text = response.read().decode()
+    assert response.status == 200, text
+    return text
 
 
 class Job:
