@@ -81,6 +81,8 @@ def _limit(kernel: Kernel, site: _Site) -> float:
 
 def _is_forced(site: _Site, sites: list[_Site], kernel: Kernel, nest: Nest) -> bool:
     """Whether the argument is too large for one buffer, and this is the outermost loop of which an iteration fits."""
+    if site.elements <= _limit(kernel, site):
+        return False
     around = [s for s in sites if s.array == site.array and s.body in (0, *nest.paths[site.body][:-1])]
     return bool(nest.children[site.body]) and site.span <= _limit(kernel, site) < min(other.span for other in around)
 

@@ -19,7 +19,7 @@ from dse.estimate.transfers import Transfers, time_transfers
 from dse.kernel.model import Kernel
 from dse.target import Flow
 
-_CHUNK_VALUES = 24_000
+_CHUNK_VALUES = 36_000
 """Designs are taken in chunks, so that an array over walks or bodies has about this many values and stays in cache."""
 
 
@@ -105,6 +105,7 @@ class Estimator:
     ) -> None:
         self._flow, self._clock_ns = flow, clock_ns
         self._constants = select(default_constants() if constants is None else constants, flow, tool_version)
+        # A timing constant that the given set lacks takes its bundled value.
         bundled = select(default_constants(), flow, tool_version)
         self._constants = {**self._constants, "timing": {**bundled["timing"], **self._constants["timing"]}}
         self._profile = Profile(kernel)

@@ -7,7 +7,7 @@ import numpy as np
 from dse.directives import Directives, Partition
 from dse.estimate.constants import Timing
 from dse.estimate.nest import Flags, Floats, Indices, ceil
-from dse.estimate.plan import Blocks, Plan, scatter_sum
+from dse.estimate.plan import Blocks, Plan, gather, scatter_sum
 from dse.estimate.profile import Profile
 
 _RAM_PORTS = 2
@@ -52,8 +52,8 @@ def memory_vitis(profile: Profile, plan: Plan, blocks: Blocks, directives: Direc
     arrays, walks = profile.arrays, profile.walks
     unrolled = _unroll_walks(profile, plan, blocks)
     kind = directives.partition[:, :, : arrays.rank].transpose(1, 2, 0)
-    factor = np.clip(directives.banks[:, :, : arrays.rank].transpose(1, 2, 0), 1, arrays.extents)
-    factor = np.where(arrays.off_chip[:, None], 1, factor)
+    asked = directives.banks[:, :, : arrays.rank].transpose(1, 2, 0).astype(float)
+    factor = np.where(arrays.off_chip[:, None], 1.0, np.clip(asked, 1, arrays.extents))
     banks = factor.prod(axis=1)
     reached, choices = _reach_banks(profile, plan, unrolled, kind[walks.array], factor[walks.array], timing)
 
@@ -104,7 +104,7 @@ def _unroll_walks(profile: Profile, plan: Plan, blocks: Blocks) -> _Unrolled:
     reach = 1 + walks.offset_range + walks.strides[..., 0] @ (factors - 1)
     accesses = walks.count * np.where(walks.moves, factors, 1).prod(axis=1)
     accesses = np.where(walks.irregular, accesses, np.minimum(accesses, reach.prod(axis=1)))
-    hoisted = np.take_along_axis(walks.invariant, level, axis=1) & np.take_along_axis(plan.pipelined, owner, axis=0)
+    hoisted = np.take_along_axis(walks.invariant, level, axis=1) & gather(plan.pipelined, owner)
     return _Unrolled(level, factors, reach, accesses, hoisted)
 
 
@@ -150,7 +150,7 @@ def _contend(
         pressure=np.array([load[slots].max(axis=0, initial=0) for slots in walks.slots_of_body]),
         accesses=in_body @ unrolled.accesses,
         mux_inputs=in_body @ (unrolled.accesses * (choices - 1)),
-        array_pressure=_worst_by_array(profile, np.take_along_axis(load, slot, axis=0)),
+        array_pressure=_worst_by_array(profile, gather(load, slot)),
         factors=factors,
         banks=factors.prod(axis=1),
         axi_cycles=axi_cycles,

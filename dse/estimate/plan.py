@@ -58,10 +58,16 @@ class Blocks:
     """The copies of its block that run at once."""
 
     def of_owner(self, values: NDArray) -> NDArray:
-        return np.take_along_axis(values, self.owner, axis=0)
+        return gather(values, self.owner)
 
     def sum_by_owner(self, values: Floats) -> Floats:
         return scatter_sum(self.owner, values, len(values))
+
+
+def gather(values: NDArray, rows: Indices) -> NDArray:
+    """For each design, its values at the given rows. A flat index is several times faster than `take_along_axis`."""
+    designs = rows.shape[1]
+    return values.ravel()[rows * designs + np.arange(designs)]
 
 
 def scatter_sum(rows: Indices, values: Floats, size: int) -> Floats:

@@ -1,6 +1,7 @@
 """All that the model needs to know of a kernel, worked out once and independent of designs and constants."""
 
 from collections import defaultdict
+from functools import cached_property
 
 from dse.estimate.accesses import Arrays, Walk, Walks, find_walks
 from dse.estimate.bursts import Bursts
@@ -20,7 +21,7 @@ class Profile:
         for walk in walks:
             for body in (0, *nest.paths[walk.body]):
                 inside[body].append(walk)
-        self.bursts = Bursts(kernel, nest, inside)
+        self._kernel, self._inside = kernel, inside
 
         bodies = range(nest.size)
         self.separable = column((_separable(body, inside[body]) for body in bodies), bool)
@@ -33,6 +34,11 @@ class Profile:
         """Whether the loop holds one loop of constant bounds and nothing else, so that the two can be flattened."""
         self.waits_for = _order_siblings(kernel, nest, inside)
         """For each loop, the earlier loops of the same body that must end before it starts."""
+
+    @cached_property
+    def bursts(self) -> Bursts:
+        """Only the `merlin` flow needs them."""
+        return Bursts(self._kernel, self.nest, self._inside)
 
     def _is_perfect(self, body: int) -> bool:
         children = self.nest.children[body]
@@ -73,10 +79,13 @@ def _order_siblings(kernel: Kernel, nest: Nest, inside: list[list[Walk]]) -> dic
     used = [{walk.array for walk in walks} for walks in inside]
     waits_for = defaultdict(list)
     for siblings in nest.children:
+        called = {kernel.loops[loop - 1].call for loop in siblings}
         for position, later in enumerate(siblings):
-            for earlier in siblings[:position]:
+            for earlier in reversed(siblings[:position]):
                 first, second = kernel.loops[earlier - 1], kernel.loops[later - 1]
                 branches = first.conditional and second.conditional
                 if first.call == second.call or (used[earlier] & used[later] and not branches):
                     waits_for[later].append(earlier)
+                if first.call == second.call and len(called) == 1:
+                    break  # It already waits for all the loops before it.
     return dict(waits_for)
