@@ -9,6 +9,7 @@ from cluster.cli import exploration_summary as summary
 from cluster.cli.app import INTERRUPTED
 from cluster.cli.campaign import cluster_resources, make_folder
 from cluster.cli.console import note, out, print_json, warn
+from cluster.cli.reporting import point_to_report
 from cluster.explore_check import Checking
 from cluster.explore_folder import RunFolder
 from cluster.explore_plan import Exploration, Outcome
@@ -17,6 +18,7 @@ from cluster.pool_settings import PoolSettings
 from cluster.runtime import connect
 from dse.design import Point
 from dse.hpee import run_band
+from dse.report.page import write_page
 from dse.run_key import Limits
 from dse.search.procedures import STRATEGIES
 from dse.search.record import SearchRecord
@@ -81,13 +83,16 @@ def conclude(
     record = outcome.record
     interrupted = record.stop is Stop.INTERRUPTED
     folder.write_results(record, plan)
+    write_page(record, plan.space, folder.path)
     if checking and not interrupted:
         record = _checked(record, plan, limits, folder.path / CHECKS, checking)
         folder.save(record)
+        write_page(record, plan.space, folder.path)
     if as_json:
         print_json(summary.to_json(record, outcome.tool_runs, folder.path))
     else:
         summary.show(record, outcome.tool_runs, folder.path, plan.space.default)
+        point_to_report(record, folder.path)
     summary.warn_of_shortfalls(record)
     return INTERRUPTED if interrupted else NOTHING_FITS if record.best is None else 0
 

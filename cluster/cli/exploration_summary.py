@@ -10,6 +10,7 @@ from rich.table import Column, Table
 from cluster.cli.console import out, warn
 from cluster.explore_folder import BEST, FRONT
 from dse.design import RESOURCES, Label, Status, Value
+from dse.report.page import PAGE_NAME
 from dse.search.objective import area
 from dse.search.record import SearchRecord
 from dse.search.runs import Stop
@@ -35,6 +36,7 @@ def to_json(record: SearchRecord, tool_runs: int, folder: Path) -> dict[str, Any
         "tool_runs": tool_runs,
         "simulated": record.simulated,
         "out": str(folder.absolute()),
+        "report": str((folder / PAGE_NAME).absolute()),
         "baseline": design(record.baseline),
         "stop": record.stop,
     } | ({"checks": list(record.checks)} if record.checks else {})

@@ -1,0 +1,41 @@
+"""`dse report`: the front of a finished search, its page, and any of its designs as source."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cluster.cli import options as shared
+from dse.errors import InputError
+
+
+def report(
+    run_folder: Annotated[Path, Argument(metavar="RUN_FOLDER", help="A folder that dse explore wrote.")],
+    design: Annotated[
+        int | None, Option("--design", metavar="N", help="Write out this design of the front; 1 is the fastest.")
+    ] = None,
+    run: Annotated[
+        int | None, Option("--run", metavar="N", help="Write out the design of this run, on the front or not.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option("--out", metavar="DIR", help="A new or empty folder for it. Default: one in the run folder."),
+    ] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """List a search's Pareto front and rewrite its HTML report, or write one design out as source."""
+    if design is not None and run is not None:
+        raise InputError("--design and --run each name one design; give only one of them")
+    if out is not None and design is None and run is None:
+        raise InputError("--out is where a design is written; say which, with --design N")
+
+    from cluster.cli import reporting
+    from dse.search.record import read_record
+
+    record, folder = read_record(run_folder), run_folder if run_folder.is_dir() else run_folder.parent
+    if design is not None:
+        reporting.write_out(record, reporting.on_front(record, design), out or folder / f"design-{design}", as_json)
+    elif run is not None:
+        reporting.write_out(record, reporting.among_runs(record, run), out or folder / f"run-{run}", as_json)
+    else:
+        reporting.report_on(record, folder, as_json)

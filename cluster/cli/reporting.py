@@ -1,0 +1,105 @@
+"""The steps of `dse report`, and the lines with which `dse explore` points to it."""
+
+import shlex
+from pathlib import Path
+
+from rich.table import Column, Table
+
+from cluster.cli.console import out, print_json, warn
+from cluster.explore_folder import SIMULATED
+from dse.errors import InputError
+from dse.report.causes import cause_of, count_causes
+from dse.report.front import front_table
+from dse.report.page import PAGE_NAME, write_page
+from dse.report.wording import counted, provenance
+from dse.search.record import SearchRecord
+from dse.search.runs import Run
+from dse.target import Flow
+from hls_adapters.export import write_design
+from hls_adapters.job_folder import write_text
+from hls_adapters.merlin import MerlinTool
+from hls_adapters.tool import Tool
+from hls_adapters.vitis import VitisTool
+
+_SIMULATED_TEXT = "Only the simulator has labelled this design. Synthesise it before relying on it.\n"
+
+
+def report_on(record: SearchRecord, folder: Path, as_json: bool) -> None:
+    """Rewrite the page, and list the whole front."""
+    page = write_page(record, record.build_space(), folder)
+    if as_json:
+        front = [{"design": n, **record.runs[index].design.to_json()} for n, index in enumerate(record.front, 1)]
+        print_json({"pareto": front, "simulated": record.simulated, "report": str(page.absolute())})
+        return
+    if record.front:
+        _show_front(record)
+    else:
+        causes = ", ".join(f"{cause.name}: {cause.count:,}" for cause in count_causes(record))
+        out.print(f"No design fits ({causes or 'no tool run finished'}).", soft_wrap=True)
+    point_to_report(record, folder)
+
+
+def point_to_report(record: SearchRecord, folder: Path) -> None:
+    out.print(f"\nThe report: {folder / PAGE_NAME}", soft_wrap=True)
+    if record.front:
+        command = f"dse report {shlex.quote(str(folder))} --design N --out DIR"
+        out.print(f"To write out design N of the front: {command}", soft_wrap=True)
+
+
+def on_front(record: SearchRecord, number: int) -> Run:
+    if not record.front:
+        raise InputError(f"--design is {number}, but no design fits, so there is no front; --run N writes out any run")
+    if not 1 <= number <= len(record.front):
+        raise InputError(f"--design is {number}, but the designs on the front are numbered 1 to {len(record.front)}")
+    return record.runs[record.front[number - 1]]
+
+
+def among_runs(record: SearchRecord, number: int) -> Run:
+    if not 1 <= number <= len(record.runs):
+        raise InputError(f"--run is {number}, but the search has {counted(len(record.runs), 'run')}, numbered from 1")
+    return record.runs[number - 1]
+
+
+def write_out(record: SearchRecord, run: Run, folder: Path, as_json: bool) -> None:
+    """Write a run's design as a project, as `dse explore` does for the best."""
+    _require_unused(folder)
+    files = write_design(record.build_space(), run.point, record.target, folder, _labelling_tool(record))
+    if record.simulated:
+        write_text(folder / SIMULATED, _SIMULATED_TEXT)
+    if cause := cause_of(run.label, record.objective):
+        warn(f"this design has a fault: {cause}")
+    if as_json:
+        print_json({**run.design.to_json(), "out": str(folder.absolute()), "files": [str(f.absolute()) for f in files]})
+        return
+    cycles = record.objective.cycles(run.label)
+    speed = "" if cycles is None else f" ({cycles:,} cycles, {provenance(record)})"
+    out.print(f"Wrote the design{speed}:", *(f"  {file}" for file in files), sep="\n", soft_wrap=True)
+
+
+def _show_front(record: SearchRecord) -> None:
+    front = front_table(record)
+    figures = (Column(heading, justify="right", overflow="fold") for heading in front.headings)
+    table = Table("design", *figures, "", box=None, pad_edge=False, collapse_padding=True)
+    for row in front.rows:
+        table.add_row(str(row.number), *row.figures, row.remark)
+    out.print(f"Pareto front of {record.sources.top} ({provenance(record)})", style="bold")
+    out.print(table)
+
+
+def _require_unused(folder: Path) -> None:
+    """The design's files have the kernel's own names, so in a folder in use they could replace the user's."""
+    try:
+        used = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}; give --out a new or empty folder") from error
+    if used:
+        raise InputError(f"{folder} is in use, and nothing in it will be overwritten; give --out a new or empty folder")
+
+
+def _labelling_tool(record: SearchRecord) -> Tool | None:
+    """The tool with the `--tcl` or `--platform` of the search, so that the project gives the same figures again."""
+    if record.tool.name == Flow.VITIS:
+        return VitisTool(tcl=record.tool.settings)
+    if record.tool.name == Flow.MERLIN:
+        return MerlinTool(platform=record.tool.settings.removeprefix("platform=") or None)
+    return None

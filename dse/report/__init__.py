@@ -1,0 +1,1 @@
+"""The report of a search: one HTML page that opens offline. `dse.report.page` writes it."""

@@ -1,0 +1,177 @@
+"""The geometry of the report's three charts. Each is None if there is nothing to draw."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from dse.pareto import front_indices
+from dse.report.causes import cause_of
+from dse.report.scales import CountScale, Frame, LogScale, stairs
+from dse.report.wording import AREA, share_names, share_of, short
+from dse.search.record import SearchRecord
+from dse.search.settings import Goal
+
+MOST_MARKS = 2000
+"""Of more designs than this, a chart draws an even sample, and always the front and the baseline."""
+
+WIDE = Frame(width=780, bottom=384)
+HALF = Frame(width=540, bottom=250)
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    index: int
+    """Into the record's runs."""
+    kind: str
+    x: float
+    y: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class ResourceAxis:
+    name: str
+    scale: LogScale
+    heights: list[float | None]
+    """Of each of the plot's marks; None for a design whose label lacks this resource."""
+    stairs: str
+    """The least of this resource that a contender needs, for each number of cycles."""
+    cap: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class ParetoPlot:
+    cycles: LogScale
+    bound: float | None
+    axes: list[ResourceAxis]
+    """Area first, on which the marks start."""
+    marks: list[Mark]
+    designs: int
+    """How many could have been drawn."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProgressPlot:
+    metric: str
+    runs: CountScale
+    figures: LogScale
+    marks: list[Mark]
+    stairs: str
+    best_after: int
+    """The tool runs that it took to reach the best figure; 0 if a stored label has it."""
+
+
+@dataclass(frozen=True, slots=True)
+class AccuracyPlot:
+    labelled: LogScale
+    predicted: LogScale
+    marks: list[tuple[Mark, float, float]]
+    """Each with the ends of its 90% interval."""
+    designs: int
+    median_factor: float
+    covered: int
+    """How many labels lay within their interval."""
+
+
+def pareto_plot(record: SearchRecord) -> ParetoPlot | None:
+    objective = record.objective
+    cycles = {index: objective.cycles(run.label) for index, run in enumerate(record.runs) if run.label.utilization}
+    timed = {index: figure for index, figure in cycles.items() if figure is not None}
+    if not timed:
+        return None
+    across, drawn = LogScale(list(timed.values()), WIDE.across, short), _sample(record, list(timed))
+    contenders = [index for index in objective.contenders([run.label for run in record.runs]) if index in timed]
+    corners = {index: (timed[index], across(timed[index])) for index in contenders}
+    axes = [_resource_axis(record, name, drawn, corners) for name in (AREA, *share_names(record)[:-1])]
+    marks = [
+        Mark(index, kind_of(record, index), across(timed[index]), height)
+        for index, height in zip(drawn, axes[0].heights, strict=True)
+    ]
+    return ParetoPlot(across, _limit(across, objective.max_latency), axes, marks, len(timed))
+
+
+def progress_plot(record: SearchRecord) -> ProgressPlot | None:
+    """The best figure so far against tool runs: area if that is the goal, and otherwise cycles."""
+    objective, by_area = record.objective, record.objective.goal is Goal.AREA
+    figures, spent, charged = {}, {}, 0
+    for index, run in enumerate(record.runs):
+        charged += run.charged
+        if math.isfinite(figure := objective.costs(run.label)[by_area]):
+            figures[index], spent[index] = figure, charged * run.charged
+    steps: list[tuple[int, float]] = []
+    contenders = [index for index in objective.contenders([run.label for run in record.runs]) if index in figures]
+    for index in sorted(contenders, key=lambda index: (spent[index], figures[index])):
+        if not steps or figures[index] < steps[-1][1]:
+            steps.append((spent[index], figures[index]))
+    if not steps:
+        return None
+    drawn = _sample(record, [index for index in figures if spent[index]])
+    across = CountScale(charged, HALF.across)
+    up = LogScale([*(figures[i] for i in drawn), steps[0][1], steps[-1][1]], HALF.up, _tick if by_area else short)
+    marks = [Mark(index, kind_of(record, index), across(spent[index]), up(figures[index])) for index in drawn]
+    path = stairs(((across(runs), up(figure)) for runs, figure in steps), HALF.right)
+    return ProgressPlot(AREA if by_area else objective.metric, across, up, marks, path, steps[-1][0])
+
+
+def accuracy_plot(record: SearchRecord) -> AccuracyPlot | None:
+    """What the surrogate said before each tool run, against what the run gave."""
+    pairs = {
+        index: (cycles, run.forecast)
+        for index, run in enumerate(record.runs)
+        if run.forecast and run.forecast.cycles > 0 and (cycles := record.objective.cycles(run.label))
+    }
+    if not pairs:
+        return None
+    figures = [figure for cycles, forecast in pairs.values() for figure in (cycles, forecast.cycles)]
+    across, up = LogScale(figures, HALF.across, short), LogScale(figures, HALF.up, short)
+    marks = []
+    for index in _sample(record, list(pairs)):
+        cycles, forecast = pairs[index]
+        mark = Mark(index, "predicted", across(cycles), up(forecast.cycles))
+        marks.append((mark, up(forecast.cycles_low), up(forecast.cycles_high)))
+    factor = median(max(cycles / said.cycles, said.cycles / cycles) for cycles, said in pairs.values())
+    covered = sum(said.cycles_low <= cycles <= said.cycles_high for cycles, said in pairs.values())
+    return AccuracyPlot(across, up, marks, len(pairs), factor, covered)
+
+
+def kind_of(record: SearchRecord, index: int) -> str:
+    if index == record.best:
+        return "best"
+    if index in record.front:
+        return "front"
+    return "flawed" if cause_of(record.runs[index].label, record.objective) else "fits"
+
+
+def _resource_axis(
+    record: SearchRecord, name: str, drawn: Sequence[int], contenders: dict[int, tuple[int, float]]
+) -> ResourceAxis:
+    """`contenders` gives the cycles of each, and their place."""
+    shares = {index: share_of(record.runs[index].label, name) for index in (*drawn, *contenders)}
+    known = {index: share for index, share in shares.items() if share is not None}
+    up = LogScale(list(known.values()), WIDE.up, _tick)
+    rivals = [(cycles, known[index], x) for index, (cycles, x) in contenders.items() if index in known]
+    front = [rivals[place] for place in front_indices([rival[:2] for rival in rivals])]
+    path = stairs(((x, up(share)) for _, share, x in front), WIDE.right)
+    heights = [up(known[index]) if index in known else None for index in drawn]
+    return ResourceAxis(name, up, heights, path, None if name == AREA else _limit(up, record.objective.max_util))
+
+
+def _sample(record: SearchRecord, indices: list[int]) -> list[int]:
+    """The designs to draw, in order, so that those that matter lie on top. Stored labels are thinned first."""
+    notable = [index for index in dict.fromkeys((record.best, *record.front, record.baseline)) if index in indices]
+    others = sorted(set(indices) - set(notable))
+    paid = _evenly([index for index in others if record.runs[index].charged], MOST_MARKS)
+    stored = _evenly([index for index in others if not record.runs[index].charged], MOST_MARKS - len(paid))
+    return [*stored, *paid, *(index for index in reversed(notable) if index is not None)]
+
+
+def _evenly(indices: list[int], most: int) -> list[int]:
+    return indices if len(indices) <= most else [indices[place * len(indices) // most] for place in range(most)]
+
+
+def _limit(scale: LogScale, figure: float | None) -> float | None:
+    return scale(figure) if figure is not None and scale.holds(figure) else None
+
+
+def _tick(share: float) -> str:
+    return f"{share * 100:.4g}%"

@@ -1,0 +1,87 @@
+"""Puts the report together as one file. Whatever comes from a kernel or a tool is escaped by the templates."""
+
+import base64
+import hashlib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dse.errors import SetupError
+from dse.report import charts, importance, wording
+from dse.report.cards import card, speed_up
+from dse.report.causes import count_causes
+from dse.report.front import front_table
+from dse.report.listing import list_design
+from dse.search.record import SearchRecord
+from dse.space import Space
+
+PAGE_NAME = "report.html"
+
+
+def write_page(record: SearchRecord, space: Space, folder: Path) -> Path:
+    """Write the page into a run folder, in one step, and return its path."""
+    page, partial = folder / PAGE_NAME, folder / f".{PAGE_NAME}.partial"
+    try:
+        partial.write_text(render_page(record, space), encoding="utf-8", errors="replace")
+        partial.replace(page)
+    except OSError as error:
+        raise SetupError(f"cannot write {page}: {error.strerror}") from error
+    return page
+
+
+def render_page(record: SearchRecord, space: Space) -> str:
+    """The page of a search, given the space that it searched. One record always gives one text."""
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for word in (wording.counted, wording.duration, wording.knob_value, wording.percent, wording.times, wording.whole):
+        environment.filters[word.__name__] = word
+    style, script = (
+        files(__package__).joinpath("templates", name).read_text(encoding="utf-8") for name in ("page.css", "page.js")
+    )
+    # The page's security policy lets this one script run, and lets nothing be fetched.
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return environment.get_template("page.html").render(
+        _content(record, space), style=style, script=script, script_hash=script_hash
+    )
+
+
+def _content(record: SearchRecord, space: Space) -> dict[str, Any]:
+    best = None if record.best is None else record.runs[record.best]
+    default, names, pareto = space.default, wording.share_names(record), charts.pareto_plot(record)
+    progress, accuracy = charts.progress_plot(record), charts.accuracy_plot(record)
+    marks = [*(pareto.marks if pareto else ()), *(progress.marks if progress else ())]
+    marks += [mark for mark, _, _ in accuracy.marks] if accuracy else []
+    pointable = sorted({*record.front, *(mark.index for mark in marks)})
+    return {
+        "record": record,
+        "objective": record.objective,
+        "provenance": wording.provenance(record),
+        "best": best,
+        "default": default,
+        "speed_up": speed_up(record, record.best),
+        "share_names": names,
+        "wide": charts.WIDE,
+        "half": charts.HALF,
+        "pareto": pareto,
+        "progress": progress,
+        "accuracy": accuracy,
+        "front": front_table(record),
+        "causes": count_causes(record),
+        "importance": importance.weigh_knobs(record, default),
+        "fewest_designs": importance.FEWEST_DESIGNS,
+        "significance": importance.SIGNIFICANCE,
+        "listings": list_design(record.sources, space.apply(best.point) if best else record.sources),
+        "data": {
+            "cards": {index: card(record, index, default, names) for index in pointable},
+            "front": record.front,
+            "first": record.best if best else next(iter(pointable), None),
+            "heights": {axis.name: axis.heights for axis in pareto.axes} if pareto else {},
+        },
+    }
