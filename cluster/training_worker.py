@@ -42,7 +42,7 @@ def work(config: dict[str, Any]) -> None:
         loss = trainer.step(rank, workers, add_up)
         news.tell(trainer.iteration, loss)
         finished = trainer.iteration == schedule.iterations or _is_late(config["deadline"], add_up)
-        if finished or trainer.iteration % schedule.validate_every == 0:
+        if finished or schedule.validates_after(trainer.iteration):
             news.validation_rmse_sum = _checkpoint(trainer, rank)
 
 

@@ -49,8 +49,8 @@ def as_entries(points: Sequence[Point], prediction: Prediction, simulated: bool)
         {
             "point": point,
             "latency_cycles": latency,
-            "latency_cycles_low": low,
-            "latency_cycles_high": high,
+            "latency_low": low,
+            "latency_high": high,
             "utilization": dict(zip(RESOURCES, share, strict=True)),
             "p_valid": chance,
             **marks,
@@ -70,7 +70,7 @@ def show(entries: Sequence[dict[str, Any]], space: Space) -> None:
         table.add_row(
             str(number),
             f"{entry['latency_cycles']:,}",
-            f"{entry['latency_cycles_low']:,} to {entry['latency_cycles_high']:,}",
+            f"{entry['latency_low']:,} to {entry['latency_high']:,}",
             *(f"{share:.0%}" for share in (*entry["utilization"].values(), entry["p_valid"])),
             " ".join(f"{knob}={value!r}" for knob, value in entry["point"].items() if value != default.get(knob)),
         )

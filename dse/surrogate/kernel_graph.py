@@ -22,7 +22,7 @@ _OPERATOR_GROUPS = {
 }
 _GROUPS = 6  # The last holds the cheap operators.
 _BODY_FEATURES = _GROUPS + 4
-_LOOP_FEATURES = 14
+_LOOP_FEATURES = 16
 _ARRAY_FEATURES = 11
 NODE_FEATURES = _BODY_FEATURES + _LOOP_FEATURES + _ARRAY_FEATURES
 
@@ -93,6 +93,8 @@ def _loop_features(kernel: Kernel, index: int) -> list[float]:
         not kernel.children(index),
         len(kernel.children(index)) > 1,
         loop.conditional,
+        any(kernel.loops[around].conditional for around in nest),
+        loop.max_trips is None,
         loop.call != (0 if loop.parent is None else kernel.loops[loop.parent].call),
         any(recurrence.reduction for recurrence in loop.recurrences),
         any(not recurrence.reduction for recurrence in loop.recurrences),

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from dse.surrogate.batch import Batch, Reading
-from dse.surrogate.loop_graph import KNOB_FEATURES
 from dse.surrogate.loop_network import LoopNetwork
 from dse.surrogate.network import Network
 from dse.surrogate.program_network import ProgramNetwork
@@ -38,7 +37,7 @@ class Learner(nn.Module):
         super().__init__()
         self.recipe = recipe
         self.network: Network = ProgramNetwork(recipe) if recipe.arch is Arch.GNN_DSE else LoopNetwork(recipe)
-        self.process = ResidualProcess(recipe.width, KNOB_FEATURES) if recipe.residual_process else None
+        self.process = ResidualProcess(recipe.width, recipe.adapt_covariance) if recipe.residual_process else None
         adapted = len(list(self.network.head.parameters()))
         self.log_step_factors = nn.Parameter(torch.zeros(adapted)) if recipe.learn_step_sizes else None
         self.register_buffer("spread", torch.ones(FIGURES))

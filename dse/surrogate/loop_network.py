@@ -10,7 +10,7 @@ from torch_geometric.nn import MessagePassing
 from dse.surrogate.batch import Batch, Reading
 from dse.surrogate.coverage import CONDITION_SIZE
 from dse.surrogate.kernel_graph import EDGE_FEATURES, NODE_FEATURES
-from dse.surrogate.loop_graph import DESIGN_FEATURES, KNOB_FEATURES
+from dse.surrogate.loop_graph import DESIGN_FEATURES
 from dse.surrogate.network import Network
 from dse.surrogate.settings import Recipe
 from dse.surrogate.targets import FIGURES, rmse, robust_loss, validity_loss
@@ -37,12 +37,8 @@ class LoopNetwork(Network):
             state = message_round(state, graph.edge_index, graph.edge_attr)
         state = functional.rms_norm(state, state.shape[2:])
         pooled = functional.silu(self.pool(torch.cat([state[0], state.mean(0), state.amax(0)], 1)))
-        hidden = {name: batch.designs[name] for name in ("counted", "estimated", "totals")}
-        hidden |= {
-            "state": state.transpose(0, 1).contiguous(),
-            "pooled": pooled,
-            "knobs": features[..., :KNOB_FEATURES],
-        }
+        hidden = batch.designs | {"state": state.transpose(0, 1).contiguous(), "pooled": pooled}
+        hidden["fixed"] = fixed.expand(len(batch), -1, -1)
         return Batch(graph, hidden, batch.condition, batch.log2_capacity)
 
     def starting_weights(self, hidden: Batch) -> dict[str, Tensor]:

@@ -22,14 +22,16 @@ class Recipe:
     method: Method = Method.MAML
     width: int = 32
     layers: int = 2
-    members: int = 3
+    members: int = 2
     """Networks in the ensemble. Each is validated on different kernels, so together they learn from all."""
     inner_steps: int = 3
-    alpha: float = 0.02
+    alpha: float = 0.05
     """The inner step size; where step sizes are learned, their starting value."""
     learn_step_sizes: bool = True
     residual_process: bool = True
     """Whether a Gaussian process corrects what the gradient steps leave."""
+    adapt_covariance: bool = True
+    """Whether that process fits its covariance to the kernel too, by one step up the labels' likelihood."""
     array_nodes: bool = True
     estimate_features: bool = True
     """Whether the network sees the analytical estimate."""
@@ -53,22 +55,29 @@ class Recipe:
 class Schedule:
     """How a model is trained."""
 
-    iterations: int = 2000
+    iterations: int = 300
     tasks_per_step: int = 4
     shots: int | None = None
     """K, the labels that an episode adapts to. None varies it, so that the model copes with any number."""
-    beta: float = 0.004
+    beta: float = 0.002
     """The outer step size, at its peak."""
     second_order: bool = True
     weight_decay: float = 0.05
-    validate_every: int = 250
+    validations: int = 8
+    """How many times the weights are validated and a checkpoint is made."""
     max_seconds: float | None = None
     seed: int = 0
 
     @staticmethod
-    def default(arch: Arch) -> "Schedule":
-        return Schedule(iterations=5000, shots=20, beta=0.001) if arch is Arch.GNN_DSE else Schedule()
+    def default(arch: Arch, tasks: int) -> "Schedule":
+        if arch is Arch.GNN_DSE:
+            return Schedule(iterations=5000, shots=20, beta=0.001, validations=20)
+        # Trained for longer, the network learns its kernels by heart and does no better on new ones.
+        return Schedule(iterations=min(300 + 3 * tasks, 3000))
 
     def for_continuing(self) -> "Schedule":
-        """Shorter and gentler, so that a trained model learns new kernels without forgetting the old."""
-        return replace(self, iterations=self.iterations // 5, beta=self.beta / 5, validate_every=50)
+        """Gentler, so that a trained model learns new kernels without forgetting the old."""
+        return replace(self, beta=self.beta / 5)
+
+    def validates_after(self, iteration: int) -> bool:
+        return iteration * self.validations // self.iterations > (iteration - 1) * self.validations // self.iterations

@@ -65,9 +65,11 @@ def evaluate(
         named = {str(path): load_model(path, flow) for path in models}
     else:
         recipe = Recipe.default(arch or Arch.LOOP_GRAPH, Method.MAML).as_published()
-        schedule = replace(Schedule.default(recipe.arch), second_order=second_order, max_seconds=time_limit, seed=seed)
+        tasks = split.training_tasks(database, flow)
+        schedule = replace(Schedule.default(recipe.arch, len(tasks)), validations=20)
+        schedule = replace(schedule, second_order=second_order, max_seconds=time_limit, seed=seed)
         named = train_rivals(
-            split.training_tasks(database, flow),
+            tasks,
             training.with_given(recipe, inner_steps=inner_steps, alpha=alpha),
             training.with_given(schedule, iterations=iterations, tasks_per_step=tasks_per_step, shots=shots, beta=beta),
             validate or (),

@@ -58,18 +58,24 @@ def train(
                 "and none of --arch, --method, --members, --inner-steps and --alpha"
             )
         start = load_model(model, flow)
-        schedule = Schedule.default(start.recipe.arch).for_continuing()
+        recipe = start.recipe
     else:
         recipe = Recipe.default(arch or Arch.LOOP_GRAPH, method or Method.MAML)
         start = training.with_given(recipe, members=members, inner_steps=inner_steps, alpha=alpha)
-        schedule = Schedule.default(recipe.arch)
+
+    labels = Database(db, console.warn).label_sets(flow, only or (), exclude or (), tool_versions or (), simulated)
+    tasks = tasks_of(labels, flow, console.warn)
+    usual = Schedule.default(recipe.arch, len(tasks))
+    schedule = replace(
+        usual.for_continuing() if isinstance(start, Model) else usual,
+        second_order=second_order,
+        max_seconds=time_limit,
+        seed=seed,
+    )
     schedule = training.with_given(
         schedule, iterations=iterations, tasks_per_step=tasks_per_step, shots=shots, beta=beta
     )
-    schedule = replace(schedule, second_order=second_order, max_seconds=time_limit, seed=seed)
-
-    labels = Database(db, console.warn).label_sets(flow, only or (), exclude or (), tool_versions or (), simulated)
-    plan = plan_training(tasks_of(labels, flow, console.warn), start, schedule, validate or ())
+    plan = plan_training(tasks, start, schedule, validate or ())
     if any(split.training == split.validation for split in plan.splits):
         console.warn("too few kernel families to hold one out: the validation score and uncertainty are optimistic")
     placement = Placement(shared_storage or out.parent, shared_storage is not None, workers, gpu)
