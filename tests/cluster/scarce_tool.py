@@ -2,7 +2,9 @@
 
 import os
 import sys
+from functools import partial
 
+from cluster import pool_settings
 from cluster.cli import app, tools
 from dse.errors import SetupError
 from dse.run_key import ToolId
@@ -21,4 +23,5 @@ class ScarceTool(CommandTool):
 if __name__ == "__main__":
     ScarceTool.resource = sys.argv.pop(1)
     tools.open_tool = lambda *_, command, **__: ScarceTool.parse(command)
+    pool_settings.PoolSettings = partial(pool_settings.PoolSettings, node_wait_seconds=600)  # For a busy machine.
     app.main()

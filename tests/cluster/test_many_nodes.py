@@ -38,7 +38,8 @@ def add_node(head):
         def add(resource, version="2023.2", launcher=()):
             variables = {"SCARCE_VERSION": version}
             node = LocalNode(head, cpus=2, resources={resource: 1}, environment=variables, launcher=launcher)
-            return stack.enter_context(node)
+            assert stack.enter_context(node).node_id
+            return node
 
         yield add
 
