@@ -22,8 +22,7 @@ _TURNS_IN_DOUBT = (Origin.SURROGATE, Origin.GUARD, Origin.NEIGHBOUR, Origin.GUAR
 _SHORTLIST = 512
 _LEADERS = 3
 _AROUND_EACH = 32
-_FRESH_FOR_SHORTLIST = 64
-_FRESH_FOR_GUARD = 512
+_FRESH = 512
 
 _SECOND_OPINION = 0.45
 """The power of the other predictor's chance of validity. Each overrates the designs that it likes best."""
@@ -87,12 +86,12 @@ class Adaptive(Strategy):
         if origin is Origin.NEIGHBOUR:
             return self._around(leaders[:1])
         if origin is Origin.GUARD:
-            return np.concatenate([self._around(leaders), self.domain.sample(_FRESH_FOR_GUARD, self._rng)])
+            return np.concatenate([self._around(leaders), self.domain.sample(_FRESH, self._rng)])
         if self.shortlist.wants_band():
             self.shortlist.refill(judge, leaders, self._rng)
         waiting = self.shortlist.designs()
         nearby = self._around(np.concatenate([leaders, waiting[:2]]))
-        return np.concatenate([waiting, nearby, self.domain.sample(_FRESH_FOR_SHORTLIST, self._rng)])
+        return np.concatenate([waiting, nearby, self.domain.sample(_FRESH, self._rng)])
 
     def _leaders(self) -> Rows:
         """The best designs so far. For the whole front, each choice starts from other designs on it."""

@@ -13,6 +13,8 @@ from dse.search.domain import Domain, first_places
 ROUND_SIZE = 32
 """The neighbours that one round of refinement scores."""
 _KEPT_BY_AN_ARM = 32
+_STAY_WITH_BEST = 0.4
+"""The other rounds start from a runner-up, which gets an arm off a plateau or a local optimum."""
 
 Loss = Callable[[Rows], Floats]
 """Scores a batch of designs with the surrogate; lower is better. It must pickle."""
@@ -46,7 +48,8 @@ class Refinement:
         rng = np.random.default_rng([self.seed, step.bracket.s, step.index, step.rung])
         finds = step.state or Finds(step.arm[None], self.loss(step.arm[None]))
         for _ in range(step.resource - step.spent):
-            rows = self.domain.around(finds.rows[0], ROUND_SIZE, rng)
+            centre = finds.rows[min(rng.geometric(_STAY_WITH_BEST), len(finds.rows)) - 1]
+            rows = self.domain.around(centre, ROUND_SIZE, rng)
             finds = Finds.best_of([finds, Finds(rows, self.loss(rows))], _KEPT_BY_AN_ARM)
         return float(finds.losses[0]), finds
 

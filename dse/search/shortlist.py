@@ -1,10 +1,12 @@
 """The designs that wait for the tool. HPEE fills the list, and each result changes its order."""
 
+import math
+
 import numpy as np
 
 from dse.directives import Rows
 from dse.hpee import BandRunner, plan
-from dse.search.band import Loss, Refinement, search_band
+from dse.search.band import ROUND_SIZE, Loss, Refinement, search_band
 from dse.search.domain import Domain
 from dse.search.history import History
 from dse.search.settings import SearchSettings
@@ -19,7 +21,8 @@ class Shortlist:
         self._history = history
         self._runner = runner
         self._settings = settings
-        self._arms = sum(bracket.arms for bracket in plan(settings.max_resource, settings.eta))
+        planned = sum(bracket.arms for bracket in plan(settings.max_resource, settings.eta))
+        self._arms = min(planned, math.ceil(domain.size / ROUND_SIZE))  # More would only cover a small domain again.
         self._rows = history.rows[:0]
         self._filled_at: int | None = None
         self.bands = 0
