@@ -104,7 +104,8 @@ def _unpack_out(archive: ZipFile, out: Path) -> list[Path]:
             places[name] = out.joinpath(*parts)
     if _OUT in places and out.is_dir():
         raise InputError(f"{out} is a folder, but the job wrote one file; name the file with --out")
-    _remove_earlier_winners(set(places.values()))
+    if any(path.exists() for path in places.values()):
+        _remove_earlier_winners(set(places.values()))
     for name, path in places.items():
         extract(archive, name, path)
     return list(places.values())

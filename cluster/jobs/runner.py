@@ -9,11 +9,13 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
+
+import psutil
 
 from cluster.cli.console import note
 from cluster.jobs import scripts
@@ -28,6 +30,7 @@ from cluster.status import job_id
 from dse.errors import InputError, SetupError
 
 _LONGEST_LOGGED_OUTPUT = 20_000
+_THREADS = "OMP_NUM_THREADS"
 
 
 def run_job() -> int:
@@ -97,7 +100,16 @@ def _environment(store: Any, workspace: Workspace, manifest: Manifest) -> dict[s
     needed = [workspace.path(script) for script in manifest.scripts]
     for_workers = scripts.offer(store, f"hlsdse-scripts-{workspace.ticket.workspace}", needed) if needed else {}
     config = json.loads(os.environ[JOB_CONFIG]) | {"runtime_env": {"env_vars": for_workers} if for_workers else {}}
-    return os.environ | {JOB_CONFIG: json.dumps(config)}
+    return _as_on_the_node(dict(os.environ)) | {JOB_CONFIG: json.dumps(config)}
+
+
+def _as_on_the_node(environment: dict[str, str]) -> dict[str, str]:
+    """Without the one-thread limit that Ray gives our parent, a worker: a tuned program would inherit it."""
+    with suppress(psutil.Error, StopIteration):
+        raylet = next(process for process in psutil.Process().parents() if process.name() == "raylet")
+        if _THREADS not in raylet.environ():
+            environment.pop(_THREADS, None)
+    return environment
 
 
 def _run(workspace: Workspace, manifest: Manifest, environment: dict[str, str]) -> int:

@@ -18,6 +18,7 @@ from cluster.jobs.labels import name_of_copy, pack_labels
 from cluster.jobs.launch import launch
 from cluster.jobs.results import fetch_results
 from cluster.jobs.ticket import Job, Ticket, list_jobs, this_user
+from cluster.jobs.versions import check_versions
 from cluster.jobs.watching import Messages, wait_for
 from cluster.jobs.workspace import INPUTS, MANIFEST, add
 from cluster.state import disk_faults, remember_address
@@ -36,6 +37,7 @@ def run_on_cluster(cluster: Cluster, line: CommandLine, detach: bool) -> int:
     """Returns the exit status."""
     cargo = Cargo(line)
     _check_out(cargo)
+    check_versions(cluster.nodes()[0].get("labels") or {}, "hlsdse")
     name = submit(cluster, cargo)
     remember_address(cluster.address)
     page = cluster.page(name)

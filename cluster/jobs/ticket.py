@@ -114,7 +114,7 @@ def find_job(cluster: Cluster, name: str | None) -> Job:
     if name is None:
         found = [job for job in jobs if job.ticket and job.ticket.submitter == this_user()][-1:]
     else:
-        found = [job for job in jobs if job.name == name] or [job for job in jobs if job.name.startswith(name)]
+        found = [job for job in jobs if job.name == name] or [job for job in jobs if name and job.name.startswith(name)]
     if len(found) > 1:
         raise InputError(f"{name!r} could be any of {len(found)} jobs, such as {found[-2].name} or {found[-1].name}")
     if not found:

@@ -1,14 +1,13 @@
 """What `dse cluster up` is asked to start, checked before anything is started."""
 
 import os
-import platform
 import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Self
 
 from cluster.jobs.api import DEFAULT_DASHBOARD_PORT, Cluster, is_loopback
+from cluster.jobs.versions import check_versions, version_labels
 from cluster.nodes import LOOPBACK
 from dse.errors import InputError, SetupError
 from dse.target import Flow
@@ -38,7 +37,7 @@ class NodePlan:
     @property
     def labels(self) -> dict[str, str]:
         """What a node that joins learns of this one through the dashboard."""
-        return {_PORT_LABEL: str(self.port), **{f"{name}-version": value for name, value in _versions().items()}}
+        return {_PORT_LABEL: str(self.port), **version_labels()}
 
     @classmethod
     def head(
@@ -58,10 +57,7 @@ class NodePlan:
     ) -> Self:
         ip, head = _own_ip(host), cluster.nodes()[0]
         head_ip, labels = head["node_ip"], head.get("labels") or {}
-        theirs = {name: labels.get(f"{name}-version") for name in _versions()} | {"Ray": cluster.ray_version}
-        for name, here in _versions().items():
-            if theirs[name] not in (None, here):
-                raise SetupError(f"the head has {name} {theirs[name]}, but this machine has {here}; they must match")
+        check_versions(labels, "hlsdse", "Ray", "Python")
         if is_loopback(head_ip) and not is_loopback(ip):
             raise SetupError("the head listens on loopback only; start it with --host and its own address")
         if is_loopback(ip) and not is_loopback(head_ip):
@@ -118,7 +114,3 @@ def _own_ip(host: str | None) -> str:
     if ip == "0.0.0.0":
         raise InputError(f"--host {host} stands for every address; give the one by which other nodes reach this one")
     return LOOPBACK if is_loopback(ip) else ip
-
-
-def _versions() -> dict[str, str]:
-    return {"hlsdse": version("hlsdse").replace("+", "-"), "Ray": version("ray"), "Python": platform.python_version()}
