@@ -1,1 +1,48 @@
-"""The ideas of hlsdse, with no Ray and no tool: kernel, space, surrogate and search."""
+"""The ideas of hlsdse, with no Ray and no tool: kernel, space, surrogate and search.
+
+The names in `__all__` are the public API, described in docs/python.md. The modules below are private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dse.design import Design, Label, Status
+from dse.errors import DseError, InputError, SetupError
+from dse.target import Flow, Target
+
+if TYPE_CHECKING:
+    from dse.design_files import read_designs, write_designs
+    from dse.kernel.load import load_kernel
+    from dse.space import build_space
+    from dse.surrogate.model import load_model
+
+__all__ = [
+    "Design",
+    "DseError",
+    "Flow",
+    "InputError",
+    "Label",
+    "SetupError",
+    "Status",
+    "Target",
+    "build_space",
+    "load_kernel",
+    "load_model",
+    "read_designs",
+    "write_designs",
+]
+
+_LOADED_ON_USE = {
+    "build_space": "dse.space",
+    "load_kernel": "dse.kernel.load",
+    "load_model": "dse.surrogate.model",
+    "read_designs": "dse.design_files",
+    "write_designs": "dse.design_files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """These bring in numpy, libclang or torch, which `dse --help` and the tool actors must not pay for."""
+    if name not in _LOADED_ON_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LOADED_ON_USE[name]), name)

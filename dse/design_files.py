@@ -16,7 +16,7 @@ _LARGEST_FIGURE = 2**63 - 1
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def read_designs(path: Path) -> list[Design]:
+def read_designs(path: Path | str) -> list[Design]:
     """The designs of a JSON or CSV file, each point as it is written."""
     designs = []
     for place, entry in read_entries(Path(path)):
@@ -27,9 +27,9 @@ def read_designs(path: Path) -> list[Design]:
     return designs
 
 
-def write_designs(path: Path, designs: Sequence[Design]) -> None:
+def write_designs(path: Path | str, designs: Sequence[Design]) -> None:
     """Write designs as CSV if the name ends in `.csv`, or else as JSON with one design to a line."""
-    write_entries(path, [design.to_json() for design in designs])
+    write_entries(Path(path), [design.to_json() for design in designs])
 
 
 def write_entries(path: Path, entries: Sequence[Mapping[str, Any]]) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 INTERRUPTED = 130
 
 _PANELS = {
-    "Kernels": ("explore", "space", "label", "predict"),
+    "Kernels": ("explore", "report", "space", "label", "predict", "example"),
     "Labels and models": ("import", "inspect", "train", "evaluate", "db"),
     "Other programs": ("tune",),
     "Clusters and set-up": ("doctor", "jobs", "cluster"),

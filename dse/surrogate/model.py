@@ -110,8 +110,9 @@ def bundled_path(flow: Flow) -> Path:
     return Path(str(resources.files("dse.surrogate") / "bundled" / f"{flow}.safetensors"))
 
 
-def load_model(path: Path | str | None, flow: Flow) -> Model:
+def load_model(path: Path | str | None, flow: Flow | str) -> Model:
     """Read a model for this flow; for None, the bundled one."""
+    flow = Flow(flow)
     path = bundled_path(flow) if path is None else Path(path)
     if not path.is_file():
         raise InputError(f"{path}: no such model file")
