@@ -105,9 +105,6 @@ class Estimator:
     ) -> None:
         self._flow, self._clock_ns = flow, clock_ns
         self._constants = select(default_constants() if constants is None else constants, flow, tool_version)
-        # A timing constant that the given set lacks takes its bundled value.
-        bundled = select(default_constants(), flow, tool_version)
-        self._constants = {**self._constants, "timing": {**bundled["timing"], **self._constants["timing"]}}
         self._profile = Profile(kernel)
         self._chunk = max(_CHUNK_VALUES // max(self._profile.nest.size, self._profile.walks.size), 64)
 
