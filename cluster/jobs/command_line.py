@@ -5,6 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+_SHOWN_WORDS = 60
+_LONGEST_SHOWN_WORD = 300
+
 
 @dataclass(frozen=True, slots=True)
 class CommandLine:
@@ -30,4 +33,6 @@ class CommandLine:
         return [self.command, *operands, *options]
 
     def __str__(self) -> str:
-        return shlex.join(["dse", *self.words()])
+        """As it would be typed, but cut short if it is very long."""
+        words = [word[:_LONGEST_SHOWN_WORD].encode(errors="replace").decode() for word in self.words()]
+        return shlex.join(["dse", *words[:_SHOWN_WORDS], *["..."] * (len(words) > _SHOWN_WORDS)])

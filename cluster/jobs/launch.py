@@ -20,5 +20,5 @@ def launch(cluster: Cluster, name: str, step: str, ticket: Ticket) -> None:
         "PATH": f"${{PATH}}:{sysconfig.get_path('scripts')}",
         "COLUMNS": str(shutil.get_terminal_size().columns),
     }
-    entrypoint = f"exec dse jobs {step} {shlex.quote(ticket.command_line)}"
+    entrypoint = shlex.join(["exec", "dse", "jobs", step, "--", *shlex.split(ticket.command_line)])
     cluster.submit(name, entrypoint, {"job_name": name, **ticket.to_metadata()}, variables)

@@ -79,7 +79,7 @@ def _turn_in(workspace: Workspace) -> Iterator[None]:
 
 
 def _key_value_store() -> Any:
-    from ray._raylet import GcsClient
+    from ray._raylet import GcsClient  # type: ignore[attr-defined]
 
     return GcsClient(address=os.environ["RAY_ADDRESS"])
 

@@ -28,7 +28,6 @@ from storage.store import open_store
 
 PACKAGE_BYTES = 64 * 2**20
 """Ray takes at most 100 MiB in one request."""
-_LONGEST_SHOWN_COMMAND = 1000
 _LEARNERS = ("train", "evaluate")
 _NOT_FOUND = 127
 
@@ -71,7 +70,7 @@ def submit(cluster: Cluster, cargo: Cargo) -> str:
         id=uuid.uuid4().hex,
         version=version("hlsdse"),
         submitter=this_user(),
-        command_line=str(line)[:_LONGEST_SHOWN_COMMAND].encode(errors="replace").decode(),
+        command_line=str(line),
         fingerprint=fingerprint,
         workspace=cargo.workspace(db_copy),
         out=str(cargo.out),

@@ -14,13 +14,14 @@ AGENT_PORTS = ("dashboard_agent_listen_port", "metrics_agent_port", "metrics_exp
 def main() -> None:
     from ray import _raylet
     from ray._private.node import Node
+    from ray._raylet import persist_port  # type: ignore[attr-defined]
 
     start_raylet = Node.start_raylet
 
     def start_with_ports(node: Any, *arguments: Any, **options: Any) -> None:
         for port in AGENT_PORTS:
             name = getattr(_raylet, f"{port.upper()}_NAME")
-            _raylet.persist_port(node.get_session_dir_path(), node.node_id, name, getattr(node._ray_params, port))
+            persist_port(node.get_session_dir_path(), node.node_id, name, getattr(node._ray_params, port))
         start_raylet(node, *arguments, **options)
 
     Node.start_raylet = start_with_ports  # type: ignore[method-assign,assignment]

@@ -96,7 +96,7 @@ def results(
 
 
 @jobs.command(hidden=True)
-def run(command_line: str) -> None:
+def run(command_line: list[str]) -> None:
     """On the head: run the command that this job was submitted for."""
     from cluster.jobs.runner import run_job
 
@@ -104,7 +104,7 @@ def run(command_line: str) -> None:
 
 
 @jobs.command(hidden=True)
-def pack(command_line: str) -> None:
+def pack(command_line: list[str]) -> None:
     """On the head: pack the results of the job that ran this command."""
     from cluster.jobs.runner import pack_job
 

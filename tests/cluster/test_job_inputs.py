@@ -1,0 +1,338 @@
+"""What travels with a job, and what comes back, checked with no cluster between the two ends."""
+
+import io
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.metadata import version
+from pathlib import Path
+from types import SimpleNamespace
+from zipfile import ZipFile
+
+import pytest
+
+from cluster.cli.app import main
+from cluster.jobs import cargo as cargo_module
+from cluster.jobs import submission
+from cluster.jobs.api import Cluster
+from cluster.jobs.cargo import Cargo
+from cluster.jobs.command_line import CommandLine
+from cluster.jobs.results import fetch_results, pack_results
+from cluster.jobs.ticket import Job, Ticket
+from cluster.jobs.workspace import ROOT, Workspace
+from cluster.standing.plan import read_slots
+from cluster.standing.record import StandingNode, standing_nodes
+from dse.errors import InputError, SetupError
+from dse.kernel.load import load_kernel
+from hls_adapters.testbench_files import read_testbench
+
+KERNEL = '#include "size.h"\nvoid fill(int a[N]) { for (int i = 0; i < N; i++) a[i] = i; }\n'
+SPEC = 'command = ["sh", "run.sh", "{n}"]\nmax_resource = 3\n[parameters]\nn = { values = [1, 2] }\n'
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    for name, text in {"src/fill.c": KERNEL, "include/size.h": "#define N 8\n", "work/notes.txt": ""}.items():
+        write(tmp_path / "project" / name, text)
+    monkeypatch.chdir(tmp_path / "project" / "work")
+    monkeypatch.setenv("HLSDSE_STATE", str(tmp_path / "state"))
+    monkeypatch.setenv("RAY_AUTH_TOKEN_PATH", str(tmp_path / "token"))
+    for name in ("RAY_AUTH_TOKEN", "HLSDSE_ADDRESS"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "project"
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+    return Path(path)
+
+
+def explore(**options):
+    named = {f"--{name}": values for name, values in options.items()}
+    return CommandLine("explore", [Path("../src/fill.c")], {"-I": [Path("../include")], **named})
+
+
+class Head:
+    """Takes a submission as a cluster would, and unpacks it as the job would."""
+
+    def __init__(self, line):
+        self.packages = []
+        self.name = submission.submit(self, Cargo(line))
+        self.workspace = Workspace(Ticket.from_metadata(self.metadata))
+        self.manifest = self.workspace.receive(ZipFile(io.BytesIO(b"".join(self.packages))))
+        self.folder = self.workspace.path(self.manifest.current_folder)
+        self.arguments = [word.replace(ROOT, str(self.workspace.root)) for word in self.manifest.arguments]
+
+    def jobs(self):
+        return []
+
+    def upload(self, package, content):
+        self.packages.append(content)
+
+    def submit(self, name, entrypoint, metadata, variables):
+        self.metadata = metadata
+
+    def download(self, node, name, file):
+        pack_results(self.workspace, self.workspace.folder / "results.zip")
+        file.write((self.workspace.folder / "results.zip").read_bytes())
+
+    def fetch(self):
+        record = {"submission_id": self.name, "status": "STOPPED", "driver_node_id": "0", "metadata": self.metadata}
+        return fetch_results(self, Job(record))
+
+
+@pytest.fixture
+def move_to(project, monkeypatch):
+    """Go to the job's folder on a head that has none of the user's files."""
+
+    def move(head):
+        monkeypatch.chdir(head.folder)
+        shutil.rmtree(project)
+
+    return move
+
+
+def test_a_kernel_and_its_test_bench_read_the_same_on_the_head(project, move_to, monkeypatch):
+    monkeypatch.setattr(submission, "PACKAGE_BYTES", 500)
+    write(project / "tb/check.h", "")
+    write(project / "tb/data/in.txt", "1 2 3")
+    bench = [Path("../tb/data"), write("../tb/main/main.c", '#include "../check.h"\nint main() {}')]
+    flags = [f"-I{project / 'include'}", "-I../empty"]
+    (project / "empty").mkdir()
+    kernel = load_kernel(project / "src/fill.c", flags=flags)
+    before = read_testbench(bench)
+
+    head = Head(CommandLine("explore", [project / "src/fill.c"], {"--cflags": [" ".join(flags)], "--testbench": bench}))
+    move_to(head)
+    assert len(head.packages) > 1
+    assert head.name == "explore-fill-1"
+    assert load_kernel(head.arguments[1], flags=shlex.split(head.arguments[3])).sources == kernel.sources
+    assert read_testbench(bench) == before
+    assert not (head.folder / "notes.txt").exists()
+
+
+def test_a_project_with_absolute_paths_reads_the_same_on_the_head(project, move_to):
+    write(project / "include/unused.h", "")
+    lines = [f"syn.file={project}/src/fill.c", "syn.file=../include/unused.h  # listed only"]
+    lines += [f"syn.cflags=-I{project}/include -DDATA={project}/data"]
+    config = write("hls.cfg", "\r\n".join(["\ufeff[hls]", *lines]))
+    kernel = load_kernel(config)
+    head = Head(CommandLine("label", [config], {}))
+    move_to(head)
+    assert head.name == "label-work-1"
+    assert load_kernel(config).sources == kernel.sources
+
+
+def test_a_spec_takes_its_folder_less_clutter(monkeypatch):
+    for name in ("data/in.txt", ".git/HEAD", "env/pyvenv.cfg", "dse-db/_format.json", "report/old.html"):
+        write(name, "")
+    write("run.sh", "").chmod(0o755)
+    Path("loop").symlink_to(".")
+    line = CommandLine("tune", [write("spec.toml", SPEC)], {"--out": [Path("report")]})
+    head = Head(line)
+    arrived = {str(path.relative_to(head.folder)) for path in head.folder.rglob("*") if path.is_file()}
+    assert arrived == {"spec.toml", "run.sh", "notes.txt", "data/in.txt"}
+    assert shutil.which(head.folder / "run.sh")
+
+    monkeypatch.setattr(cargo_module, "MAX_FILES", 3)
+    with pytest.raises(InputError, match="past the limit of 3 files"):
+        Cargo(line)
+
+
+def test_the_workspace_follows_the_inputs_and_the_database_but_not_the_display(project):
+    def workspace(**options):
+        return Head(explore(**options)).workspace.folder
+
+    first = workspace()
+    assert workspace(json=[]) == first != workspace(seed=[1])
+    write(project / "include/size.h", "#define N 16\n")
+    edited = workspace()
+    shutil.rmtree("dse-db")
+    assert len({first, edited, workspace()}) == 3
+
+
+def test_results_come_back_with_this_machines_paths_and_replace_an_earlier_winner(project):
+    write("run/pareto.json", "[]")
+    write("run/best/SIMULATED.txt", "")
+    head = Head(explore(out=[Path("run")]))
+    write(head.folder / "run/pareto.json", "[1]")
+    write(head.folder / "run/best/run.sh", f"cd {head.folder}").chmod(0o755)
+    write(head.workspace.output_file, f"{head.folder}/run {head.workspace.db}")
+
+    assert head.fetch().output.decode() == f"{project}/work/run {project}/work/dse-db"
+    assert [path.name for path in Path("run/best").iterdir()] == ["run.sh"]
+    assert Path(shutil.which("run/best/run.sh")).read_text() == f"cd {project}/work"
+
+
+def test_another_users_results_go_into_the_current_folder(project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(submission, "this_user", lambda: "someone@elsewhere")
+        head = Head(explore(out=[project / "theirs" / "run"]))
+    write(head.workspace.path(str(project / "theirs/run/run.json")), "{}")
+    write(head.workspace.output_file, "")
+    assert head.fetch().files == [Path("run/run.json")]
+    assert not (project / "theirs").exists()
+
+
+@pytest.fixture
+def dse(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["dse", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return SimpleNamespace(status=ending.value.code, text="".join(capsys.readouterr()))
+
+    return run
+
+
+@contextmanager
+def server(answer):
+    """An HTTP server on loopback. `answer` gives the status and the text for a request's token."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, text = answer(self.headers.get("Authorization", "").removeprefix("Bearer "))
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(b"[]" if self.path == "/api/jobs/" else text.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,)).start()
+        try:
+            yield f"127.0.0.1:{http.server_port}"
+        finally:
+            http.shutdown()
+
+
+def greeting(ray=None):
+    return 200, f'{{"ray_version": "{ray or version("ray")}"}}'
+
+
+@pytest.mark.parametrize("command", [["jobs", "list", "--address"], ["cluster", "up", "--join"]])
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ((401, ""), "wants its token"),
+        ((404, ""), "HTTP status 404"),
+        ((200, "<html>"), "not a Ray dashboard"),
+        ((200, "[]"), "not a Ray dashboard"),
+        (greeting("2.9.0"), "runs Ray 2.9.0, but this machine has"),
+    ],
+)
+def test_a_wrong_cluster_is_a_fault_of_the_set_up(dse, command, answer, message):
+    with server(lambda token: answer) as address:
+        ending = dse(*command, address)
+    assert ending.status == 3
+    assert message in ending.text
+
+
+@pytest.mark.parametrize(
+    "command", [["train", "--flow", "vitis", "--out", "m", "--address"], ["cluster", "up", "--join"]]
+)
+def test_another_release_of_hlsdse_is_too(dse, monkeypatch, command):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "secret")
+    monkeypatch.setattr(Cluster, "nodes", lambda _: [{"node_ip": "127.0.0.1", "labels": {"hlsdse-version": "9.0"}}])
+    with server(lambda token: greeting()) as address:
+        ending = dse(*command, address)
+    assert (ending.status, "the cluster has hlsdse 9.0" in ending.text) == (3, True)
+
+
+def test_a_closed_port_and_a_malformed_address_are_too(dse):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        for address, message in (
+            (f"127.0.0.1:{port}", "no cluster answers"),
+            (f"ray://127.0.0.1:{port}", "is not the"),
+        ):
+            ending = dse("explore", "../src/fill.c", "--address", address)
+            assert (ending.status, message in ending.text) == (3, True)
+
+
+def test_a_cluster_without_authentication_takes_jobs_but_not_our_nodes(dse, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "secret")
+    with server(lambda token: (401, "") if token else greeting()) as address:
+        assert "has no jobs" in dse("jobs", "list", "--address", address).text
+        assert "authentication off" in dse("cluster", "up", "--join", address).text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["label", "../src/fill.c", "--count", "1"], "size.h"),
+        (["train", "--flow", "vitis", "--out", "m", "--model", "absent"], "--model absent: there is no such file"),
+        (["train", "--flow", "vitis", "--out", "../src"], "is a folder; give a file"),
+        (["jobs", "status", "label"], "has no job called 'label'"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_sent(dse, arguments, message):
+    with server(lambda token: greeting()) as address:
+        ending = dse(*arguments, "--address", address)
+    assert (ending.status, message in ending.text) == (2, True)
+
+
+def test_the_command_line_is_sent_as_it_was_meant(dse, monkeypatch):
+    sent = []
+    monkeypatch.setattr(submission, "run_on_cluster", lambda cluster, line, detach: sent.append(str(line)) or 1)
+    typed = ["--first-order", "-K5", "--only=a b", "--only", "-c", "--out", "m", "--flow", "vitis", "--json"]
+    with server(lambda token: greeting()) as address:
+        assert dse("train", *typed, "--address", address, "--detach").status == 1
+    assert sent == ["dse train --flow vitis --out m --only 'a b' --only -c --shots 5 --first-order --json"]
+    assert "needs --address" in dse("train", *typed, "--detach").text
+    assert "no cluster is known" in dse("jobs", "list").text
+
+
+def test_a_port_in_use_is_named(dse):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ending = dse("cluster", "up", "--port", taken.getsockname()[1])
+    assert (ending.status, "give another --port" in ending.text) == (3, True)
+
+
+def test_slots_default_to_the_cpus_for_each_installed_tool(monkeypatch):
+    monkeypatch.setattr("cluster.standing.plan.installed_flows", lambda: ["vitis"])
+    assert [read_slots(given, 6) for given in ([], ["2"], ["0", "Merlin=1"])] == [
+        {"vitis": 6},
+        {"vitis": 2},
+        {"merlin": 1},
+    ]
+    with pytest.raises(InputError, match="is not N or TOOL=N"):
+        read_slots(["quartus=1"], 6)
+    monkeypatch.setattr("cluster.standing.plan.installed_flows", list)
+    with pytest.raises(SetupError, match="none was found"):
+        read_slots(["2"], 6)
+
+
+def test_down_spares_a_process_that_has_a_dead_nodes_number(dse):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as stranger:
+        StandingNode("head-1", True, "http://127.0.0.1:1", {}, "/tmp/dse-gone", stranger.pid).save()
+        assert dse("cluster", "down", "node-1").status == 2
+        assert dse("cluster", "down").status == 0
+        assert (stranger.poll(), standing_nodes()) == (None, [])
+
+
+def test_help_begins_with_explore_and_the_version_is_printed(dse):
+    text = dse("--help").text
+    assert text.index(" explore ") < text.index(" space ") < text.index(" db ") < text.index(" jobs ")
+    assert dse("--version").text == f"hlsdse {version('hlsdse')}\n"
+
+
+def test_ctrl_c_gives_130_even_if_a_library_disguises_it(dse, monkeypatch):
+    def interrupted(address):
+        try:
+            signal.default_int_handler(signal.SIGINT, None)
+        except KeyboardInterrupt as error:
+            raise error if address == "plain" else ImportError("initialisation failed") from None
+
+    monkeypatch.setattr("cluster.state.choose_address", interrupted)
+    for address in ("plain", "disguised"):
+        assert vars(dse("jobs", "list", "--address", address)) == {"status": 130, "text": ""}
