@@ -65,7 +65,7 @@ class _Search:
             self._show_best()
             try:
                 stop = run_search(self._strategy, self, self._rule, self._on_run)
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, SystemExit):  # Ctrl-C, or the SIGTERM that stops a job.
                 stop = Stop.INTERRUPTED
             self._take_finished()
         record = self._record(stop)

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import ray
 from ray.exceptions import RayActorError, RayTaskError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from cluster.placement import on_node
 from dse.design import Label
 from dse.directives import Rows
 from dse.errors import DseError, SetupError
@@ -23,8 +23,8 @@ class Scorer:
     """Starts loading the model at once, on the driver's node. It reserves no CPU, since the tools may hold them all."""
 
     def __init__(self, model_file: Path | None, space: Space) -> None:
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        remote = ray.remote(num_cpus=0, max_restarts=_RESTARTS, max_task_retries=2, scheduling_strategy=here)
+        here = on_node(ray.get_runtime_context().get_node_id())
+        remote = ray.remote(max_restarts=_RESTARTS, max_task_retries=2, **here)
         self._actor: Any = remote(Surrogate).remote(model_file and model_file.absolute(), space)
         self._loaded = self._actor.load.remote()
 

@@ -51,7 +51,7 @@ def write_first_jobs(plan: Exploration, limits: Limits, folder: Path, as_json: b
         plan.tool.prepare(Job(plan.space, point, plan.target, limits), job_folder)
         entries.append({"point": dict(point), "folder": str(job_folder.absolute())})
     if as_json:
-        nothing = {"best": None, "pareto": [], "tool_runs": 0, "simulated": False}
+        nothing: dict[str, object] = {"best": None, "pareto": [], "tool_runs": 0, "simulated": False}
         print_json({**nothing, "out": str(folder.absolute()), "jobs": entries})
     else:
         out.print(f"Wrote the first {len(entries)} jobs in {folder / JOB_FOLDERS}. Nothing was run.", soft_wrap=True)

@@ -35,7 +35,7 @@ class Process:
         """`values` is [places, figures]."""
         known = values if len(values) else np.zeros((1, values.shape[1]))
         mean, std = known.mean(axis=0), np.maximum(known.std(axis=0), _LEAST_STD)
-        inverse = np.linalg.inv(_similarity(places, places) + _NOISE * np.eye(len(places)))
+        inverse = np.linalg.inv(_similarity(places, places) + _NOISE * np.eye(len(places))).astype(np.float64)
         return cls(places, inverse, inverse @ (values - mean), mean, std)
 
     def at(self, places: Floats) -> tuple[Floats, Floats]:
