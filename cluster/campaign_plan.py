@@ -114,7 +114,6 @@ def read_points(path: Path, space: Space) -> list[Point]:
 
 
 def recorded_among(points: Sequence[Point], recorded: Sequence[Point], space: Space) -> list[Point]:
-    """Those points that replay has a label for. A knob that is left out stands at its default."""
-    default = dict(space.default)
-    keys = {point_key(default | dict(point)) for point in recorded}
-    return [point for point in points if point_key(default | dict(point)) in keys]
+    """Those points that replay has a label for."""
+    keys = {point_key(space.spelt_out(point)) for point in recorded}
+    return [point for point in points if point_key(space.spelt_out(point)) in keys]

@@ -36,10 +36,9 @@ class ReplayTool(Tool):
     def run(self, job: Job, folder: Path) -> Label:
         if recorded := self._recorded.get(point_key(job.point)):
             return recorded[1]
-        default = dict(job.space.default)
-        wanted = default | dict(job.point)
+        wanted = job.space.spelt_out(job.point)
         for point, label in self._recorded.values():
-            if default | dict(point) == wanted:
+            if job.space.spelt_out(point) == wanted:
                 return label
         raise InputError(
             f"--tool replay has no recorded label for {point_key(job.point)}; "

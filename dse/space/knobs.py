@@ -112,6 +112,9 @@ class KnobTable:
             raise
         return codes.reshape(shape)
 
+    def spelt_out(self, point: Point) -> Point:
+        return {**self._neutral, **point}
+
     def decode(self, rows: Rows) -> list[Point]:
         points = [dict(zip(self._columns, map(getitem, self._values, row), strict=True)) for row in rows.tolist()]
         for name in self._unlisted:

@@ -71,6 +71,10 @@ class Space:
         """Check points and turn them into rows. A knob that a point leaves out is neutral: it writes no pragma."""
         return self._table.encode(points)
 
+    def spelt_out(self, point: Point) -> Point:
+        """A point with each knob that it leaves out, at the neutral value that this stands for."""
+        return self._table.spelt_out(point)
+
     def decode(self, rows: Rows) -> list[Point]:
         return self._table.decode(rows)
 

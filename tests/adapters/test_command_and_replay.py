@@ -6,6 +6,7 @@ import pytest
 
 from dse.design import Design, Label, Status
 from dse.errors import InputError, SetupError
+from dse.space import build_space
 from hls_adapters.command import CommandTool
 from hls_adapters.replay import ReplayTool
 from tests.adapters.support import STAND_INS, job_for
@@ -70,6 +71,16 @@ def test_replay_prefers_a_synthesised_run_and_fills_in_defaults(folder):
     assert tool.run(job, folder) == Label(Status.OK, 7)
     with pytest.raises(InputError, match="no recorded label"):
         tool.run(replace(job, point=job.space.default), folder)
+
+
+def test_replay_takes_a_knob_that_is_left_out_for_no_pragma_even_if_it_is_pinned(folder, tmp_path):
+    (tmp_path / "space.toml").write_text('[knobs]\n"blur.loop2.unroll" = 2')
+    job = job_for()
+    job = replace(job, space=build_space(job.space.kernel, space_file=tmp_path / "space.toml"))
+    tool = ReplayTool([Design({}, Label(Status.OK, 7))])
+    assert tool.run(replace(job, point={"blur.loop2.unroll": 1}), folder) == Label(Status.OK, 7)
+    with pytest.raises(InputError, match="no recorded label"):
+        tool.run(replace(job, point={"blur.loop2.unroll": 2}), folder)
 
 
 def test_replay_needs_labels():
