@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dse.errors import InputError
+from dse.kernel.sources import HEADER_SUFFIXES, UNIT_SUFFIXES
 
 MAX_TESTBENCH_BYTES = 256 << 20
 MAX_TESTBENCH_FILES = 10_000
 SOURCE_FOLDER = "testbench"
 DATA_FOLDER = "testbench_data"
 
-_UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")
-_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n\0]{1,500})"')
 
 
@@ -38,8 +37,8 @@ def read_testbench(paths: Sequence[Path]) -> Testbench:
     for path in given:
         if not path.exists():
             raise InputError(f"--testbench {path}: there is no such file or folder")
-    units = [path for path in given if path.is_file() and path.suffix.lower() in _UNIT_SUFFIXES]
-    headers = [path for path in given if path.is_file() and path.suffix.lower() in _HEADER_SUFFIXES]
+    units = [path for path in given if path.is_file() and path.suffix.lower() in UNIT_SUFFIXES]
+    headers = [path for path in given if path.is_file() and path.suffix.lower() in HEADER_SUFFIXES]
     if not units:
         raise InputError("--testbench names no C or C++ file; give the one with main(), and repeat it for data files")
     reader = _Reader()

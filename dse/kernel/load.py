@@ -12,9 +12,8 @@ from dse.kernel.frontend.text import check_expression_sizes
 from dse.kernel.model import Kernel
 from dse.kernel.parse import check_size, parse_kernel
 from dse.kernel.project import is_project, read_project, split_flags
-from dse.kernel.sources import Sources
+from dse.kernel.sources import HEADER_SUFFIXES, UNIT_SUFFIXES, Sources
 
-_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".h", ".hh", ".hpp")
 _DEFINE = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?(=.*)?")
 
 
@@ -32,12 +31,12 @@ def load_kernel(
         if not Path(folder).is_dir():
             raise InputError(f"The include folder {folder} does not exist. Check the path given with -I.")
     files = [Path(path)]
+    more_dirs, more_defines, flags = split_flags(flags, Path())
     if is_project(path):
         project = read_project(path)
         files, top = list(project.files), top or project.top
         include_dirs, defines = [*project.include_dirs, *include_dirs], [*project.defines, *defines]
         flags = [*project.flags, *flags]
-    more_dirs, more_defines, flags = split_flags(flags, Path())
     defines = [*defines, *more_defines]
     for define in defines:
         if not _DEFINE.fullmatch(define):
@@ -84,7 +83,7 @@ def _shown(path: Path) -> str:
 
 def _read_unit(path: Path) -> bytes:
     content = _read(path)
-    if path.suffix.lower() not in _SOURCE_SUFFIXES:
+    if path.suffix.lower() not in (*UNIT_SUFFIXES, *HEADER_SUFFIXES):
         raise InputError(f"{_shown(path)} is not a C or C++ file. Give a .c or .cpp file, or a project's hls.cfg.")
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InputError(f"{_shown(path)} is saved as UTF-16, which compilers do not read. Save it as UTF-8.")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from dse.errors import InputError
 from dse.kernel import limits
+from dse.kernel.sources import FORCED_INCLUDE, HEADER_SUFFIXES
 
-_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc")
 _CLOCK = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ns|ps|mhz|ghz|hz)?", re.IGNORECASE)
 _COMMENT = re.compile(r"(^|\s)#.*|^\s*;.*")
 
@@ -25,7 +25,6 @@ class Project:
     flags: tuple[str, ...] = ()
     part: str | None = None
     clock_ns: float | None = None
-    testbench: tuple[Path, ...] = ()
     directives: tuple[tuple[str, str], ...] = ()
     """Each `syn.directive.NAME=VALUE` line as name and value."""
 
@@ -51,7 +50,7 @@ def read_project(path: str | Path) -> Project:
         return [setting for setting in settings if setting.key in keys]
 
     files = [_source(setting, path.parent) for setting in every("syn.file")]
-    units = tuple(dict.fromkeys(file for file in files if file.suffix.lower() not in _HEADER_SUFFIXES))
+    units = tuple(dict.fromkeys(file for file in files if file.suffix.lower() not in (*HEADER_SUFFIXES, ".inc")))
     if not units:
         raise InputError(f"{path} names no source file. Add a line such as syn.file=kernel.cpp under [hls].")
     words = [word for setting in every("syn.cflags", "syn.file_cflags") for word in _flags(setting)]
@@ -65,7 +64,6 @@ def read_project(path: str | Path) -> Project:
         flags=flags,
         part=_unquoted(last["part"].value) if "part" in last else None,
         clock_ns=_period_ns(clock) if clock else None,
-        testbench=tuple(_path(setting.value, path.parent) for setting in every("tb.file")),
         directives=tuple(
             (setting.key.removeprefix("syn.directive."), setting.value)
             for setting in settings
@@ -75,20 +73,28 @@ def read_project(path: str | Path) -> Project:
 
 
 def split_flags(words: Sequence[str], folder: Path) -> tuple[tuple[Path, ...], tuple[str, ...], tuple[str, ...]]:
-    """Sorts compiler flags into include folders, which count from `folder`, defines, and the rest."""
-    include_dirs, defines, others = [], [], []
+    """Sorts compiler flags into include folders, which count from `folder`, defines, and the rest.
+
+    The path of an `-include` is parted into an include folder and a name, so that it works wherever the tool runs.
+    """
+    include_dirs, forced_dirs, defines, others = [], [], [], []
     remaining = iter(words)
     for word in remaining:
         option = next((option for option in ("-I", "-D", "-isystem", "-iquote") if word.startswith(option)), None)
-        if option is None:
+        if option is None and word != FORCED_INCLUDE:
             others.append(word)
-        elif not (value := word.removeprefix(option) or next(remaining, "")):
-            raise InputError(f"The compiler flag {option} needs a value after it.")
+        elif not (value := word.removeprefix(option or word) or next(remaining, "")):
+            raise InputError(f"The compiler flag {word} needs a value after it.")
         elif option == "-D":
             defines.append(value)
-        else:
+        elif option:
             include_dirs.append(_path(value, folder))
-    return tuple(dict.fromkeys(include_dirs)), tuple(dict.fromkeys(defines)), tuple(others)
+        elif (header := _path(value, folder)).is_file():
+            forced_dirs.append(header.parent)
+            others += [word, header.name]
+        else:
+            others += [word, value]
+    return tuple(dict.fromkeys(include_dirs + forced_dirs)), tuple(dict.fromkeys(defines)), tuple(others)
 
 
 def _settings(path: Path) -> Iterator[_Setting]:

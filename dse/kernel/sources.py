@@ -5,6 +5,11 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+UNIT_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx")
+FORCED_INCLUDE = "-include"
+"""Among the flags, it is followed by the name of a header in the include folders."""
+
 
 @dataclass(frozen=True, slots=True)
 class Sources:

@@ -7,6 +7,7 @@ from typing import Any
 
 from dse.errors import InputError
 from dse.kernel.model import Array, Kernel, Loop
+from dse.kernel.sources import HEADER_SUFFIXES, UNIT_SUFFIXES
 from dse.space.edits import AUTO, FORMAT_VERSION
 from dse.space.knobs import Knob
 from dse.space.nests import copies_by_name
@@ -14,7 +15,7 @@ from dse.space.rules import MAX_COPIES
 from dse.space.space import Space
 from dse.user_text import write_text
 
-_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cfg")
+_SOURCE_SUFFIXES = (*UNIT_SUFFIXES, *HEADER_SUFFIXES, ".cfg")
 _ADVICE = f"""\
 # Pin a knob with one value, narrow or widen its list, or delete its line to drop it. Then give this file to --space.
 # A partition that is "{AUTO}" follows the loops; it can also be a list, as ["none", "cyclic factor=4 dim=1"].

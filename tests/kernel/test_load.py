@@ -127,6 +127,20 @@ def test_bad_files(write, tmp_path):
             load_kernel(path)
 
 
+def test_a_forced_header_is_read_and_kept(write, tmp_path, monkeypatch):
+    source = "#ifndef N\n#define N 8\n#endif\nvoid f(int *a) { for (int8_t i = 0; i < N; i++) a[i] = 0; }"
+    flags = ["-include", "stdint.h", "-include"]
+    files = {"p/k.c": source, "p/sizes/n.h": "#define N 24", "n.h": "#define N 3"}
+    write(files | {"p/hls.cfg": f"syn.file=k.c\nsyn.cflags={' '.join(flags)} sizes/n.h"})
+    monkeypatch.chdir(tmp_path)
+    kernel = load_kernel("p/k.c", flags=[*flags, "p/sizes/n.h"])
+    assert trips(kernel) == [24]
+    assert (kernel.sources.include_dirs, kernel.sources.flags) == (("sizes",), (*flags, "n.h"))
+    assert kernel == load_kernel("p/hls.cfg") == parse_kernel(kernel.sources)
+    with pytest.raises(InputError, match=r"-include gone\.h was not found"):
+        load_kernel("p/k.c", flags=[*flags, "gone.h"])
+
+
 def test_what_is_missing_but_not_needed_is_a_warning():
     kernel = body(f"{LOOP} b[0] = elsewhere(n);", "#include <vendor_thing.h>\nint elsewhere(int);")
     assert "vendor_thing.h was not found" in kernel.warnings[0]
@@ -134,6 +148,7 @@ def test_what_is_missing_but_not_needed_is_a_warning():
 
 
 DOUBLING_CALLS = "void g0() {}" + "".join(f"void g{n + 1}() {{ g{n}(); g{n}(); }}" for n in range(30))
+CHAIN_OF_CALLS = "void g0() {}" + "".join(f"void g{n + 1}() {{ g{n}(); }}" for n in range(70))
 DOUBLING_LOOPS = f"void g0(int *a) {{ {LOOP} }}" + "".join(
     f"void g{n + 1}(int *a) {{ g{n}(a); g{n}(a); }}" for n in range(12)
 )
@@ -148,12 +163,20 @@ DOUBLING_MACROS = "#define M0 n\n" + "".join(f"#define M{n + 1} M{n} + M{n}\n" f
         ("n = M12;", DOUBLING_MACROS, "2,500 levels"),
         ("g30();", DOUBLING_CALLS, "10,000 calls"),
         ("g12(a);", DOUBLING_LOOPS, "2,000 loops"),
+        ("g70();", CHAIN_OF_CALLS, "64 nested calls"),
     ],
-    ids=["depth", "expression", "macros", "calls", "loops"],
+    ids=["depth", "expression", "macros", "calls", "loops", "call depth"],
 )
 def test_input_past_a_limit_is_refused(code, before, message):
     with pytest.raises(InputError, match=rf"k.cpp:\d+: more than {message}"):
         body(code, before)
+
+
+def test_operations_past_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "OPERATIONS", 20)
+    assert body(f"{LOOP} x[0] = x[1]" + " + x[1]" * 10 + ";").operations
+    with pytest.raises(InputError, match=r"k.cpp:3: more than 20 operations"):
+        body(f"{LOOP} x[0] = x[1]" + " + x[1]" * 20 + ";")
 
 
 def test_an_expression_within_the_limit_is_read():

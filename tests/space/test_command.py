@@ -28,8 +28,9 @@ def test_write_edit_and_read_a_space_file(write, tmp_path):
     assert "top.rows.unroll" not in shown
 
 
-def test_a_space_file_never_replaces_the_kernel(write):
-    kernel = write(matvec(), "k.c")
+@pytest.mark.parametrize("name", ["k.c", "k.c++", "k.hh"])
+def test_a_space_file_never_replaces_the_kernel(write, name):
+    kernel = write(matvec(), name)
     with pytest.raises(InputError, match="a space file is TOML"):
         dse_space(kernel, "--out", kernel)
     assert kernel.read_text() == matvec()

@@ -1,12 +1,14 @@
 """Runs clang on one file, with our stand-in headers and none of the machine's, so every machine sees the same."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from clang.cindex import Diagnostic, Index, TranslationUnit, TranslationUnitLoadError
 
 from dse.errors import InputError
+from dse.kernel.sources import FORCED_INCLUDE
 
 HEADERS = Path(__file__).absolute().parent.parent / "headers"
 
@@ -31,6 +33,7 @@ def compile_unit(
         *(f"-isystem{HEADERS / language}" for language in ("c", "cpp")),
         *(f"-D{define}" for define in defines),
         *filter(_MEANINGFUL_FLAG.fullmatch, flags),
+        *_forced_includes(flags, include_dirs),
         *standards,
     ]
     depth = TranslationUnit.PARSE_SKIP_FUNCTION_BODIES if skim else TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
@@ -39,6 +42,16 @@ def compile_unit(
     except TranslationUnitLoadError:
         given = " ".join([*standards, *(f"-D{define}" for define in defines)])
         raise InputError(f"{path.name}: the compiler could not read it. Check the file and the flags {given}") from None
+
+
+def _forced_includes(flags: Sequence[str], include_dirs: Sequence[Path]) -> Iterator[str]:
+    """Each `-include` with its header's whole path, since clang would look in the current folder first."""
+    folders = (HEADERS / "vendor", *include_dirs, HEADERS / "c", HEADERS / "cpp")
+    for name in (name for flag, name in pairwise(flags) if flag == FORCED_INCLUDE):
+        header = next((folder / name for folder in folders if (folder / name).is_file()), None)
+        if header is None:
+            raise InputError(f"{FORCED_INCLUDE} {name} was not found. Give its path, or its folder with -I.")
+        yield from (FORCED_INCLUDE, str(header))
 
 
 def included_files(unit: TranslationUnit) -> list[str]:
