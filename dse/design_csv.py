@@ -24,6 +24,7 @@ EXTRAS = (
     "flow",
     "tool",
     "tool_version",
+    "tool_settings",
     "part",
     "clock_ns",
     "predicted",
@@ -35,7 +36,7 @@ EXTRAS = (
 
 _GROUPS = ("utilization", "resources")
 _FIELDS = (*(field.name for field in fields(Label) if field.name not in _GROUPS), *EXTRAS)
-_TEXT_FIELDS = ("status", "reason", "kernel", "flow", "tool", "tool_version", "part")
+_TEXT_FIELDS = ("status", "reason", "kernel", "flow", "tool", "tool_version", "tool_settings", "part")
 _GROUPED = re.compile(r"(utili[sz]ation|util|resources)[._ ](bram|dsp|ff|lut|uram)")
 _GUARD = "'"
 _RISKY_STARTS = (*"=+-@#\uff1d\uff0b\uff0d\uff20", _GUARD)

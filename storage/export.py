@@ -20,7 +20,7 @@ from storage.filters import Filters
 from storage.summary import summarise
 
 CONTEXT_FIELDS = ("kernel", "flow", "tool", "tool_version", "part", "clock_ns")
-"""What an exported design says beyond its point and label."""
+"""What an exported design says beyond its point and label. It has `tool_settings` too, if there are any."""
 
 
 def export(db: Database, out: Path, filters: Filters) -> int:
@@ -49,8 +49,9 @@ def export(db: Database, out: Path, filters: Filters) -> int:
 def _entries(tables: Iterable[pa.Table]) -> Iterator[dict[str, Any]]:
     for table in tables:
         contexts = table.select(CONTEXT_FIELDS).to_pylist()
-        for design, context in zip(rows.to_designs(table), contexts, strict=True):
-            yield design.to_json() | context
+        settings = table["tool_settings"].to_pylist()
+        for design, context, own in zip(rows.to_designs(table), contexts, settings, strict=True):
+            yield design.to_json() | context | ({"tool_settings": own} if own else {})
 
 
 def _write_json(file: Path, tables: Iterable[pa.Table]) -> int:

@@ -53,5 +53,6 @@ def _context(entry: Mapping[str, Any], default: Context, simulated: bool) -> Con
         raise InputError(f"clock_ns is {shown(stated['clock_ns'])}; it should be a period in nanoseconds")
     name = "sim" if simulated else stated.get("tool", default.tool.name)
     # A spreadsheet with decimal commas saves the version 2018.3 as 2018,3.
-    tool = ToolId(name, stated.get("tool_version", "").replace(",", ".") or default.tool.version)
+    version = stated.get("tool_version", "").replace(",", ".") or default.tool.version
+    tool = ToolId(name, version, stated.get("tool_settings", ""))
     return replace(default, tool=tool, part=stated.get("part", default.part), clock_ns=float(clock_ns))

@@ -3,19 +3,28 @@
 import json
 import pickle
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from dse.design import Design, Label, Status
 from dse.errors import InputError
+from dse.examples import example_kernels
+from dse.kernel.load import load_kernel
+from dse.space import build_space
 from dse.target import Flow, Target
 from storage.database import Database
+from storage.export import export
+from storage.filters import Filters
 from storage.importers import autodse_pickle
 from storage.importers.detect import import_path
 from storage.importers.merlin import open_kernel
 from storage.importers.options import ImportOptions
+from storage.records import Record
 from tests.storage import data_sets
 from tests.storage.data_sets import result
+from tests.storage.samples import CONTEXT
 
 RESULTS = {
     "lv1:a": (0, result(1, 0)),
@@ -129,3 +138,17 @@ def test_a_design_keeps_the_target_that_it_states(db, kernel, tmp_path):
     assert targets == [Target("xcu250", 3.33, "2018.3"), Target("xcu250", 3, "2020.2")]
     with pytest.raises(InputError, match="mixes the kernels blur and other"):
         import_path(db, data_sets.write(tmp_path / "b.csv", f"{header}2;40;;;blur\n4;20;;;other\n"), options)
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.csv"])
+def test_labels_keep_their_tool_settings_through_an_export(tmp_path, name):
+    space = build_space(load_kernel(example_kernels()["matmul"]))
+    sources, design = space.kernel.sources, Design(space.default, Label(Status.OK, 7))
+    plain = replace(CONTEXT, kernel_digest=sources.digest)
+    tuned = replace(plain, tool=replace(plain.tool, settings="config_op mul -impl fabric\nset_clock_uncertainty 1"))
+    first, second = Database(tmp_path / "first"), Database(tmp_path / "second")
+    first.add_kernel("matmul", sources)
+    first.add_new([Record(plain, design), Record(tuned, design)])
+    export(first, tmp_path / name, Filters())
+    import_path(second, tmp_path / name, ImportOptions(space))
+    assert [len(second.records(context)) for context in (plain, tuned)] == [1, 1]
