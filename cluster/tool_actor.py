@@ -7,7 +7,7 @@ import socket
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -91,7 +91,9 @@ def _work_folder() -> Iterator[Path]:
         folder = Path(tempfile.mkdtemp(prefix="dse-new-", dir=_scratch()))
     except OSError as error:
         raise SetupError(f"cannot make a work folder in {_scratch()} on {socket.gethostname()}: {error}") from None
-    with _locked(folder):
+    with ExitStack() as stack:
+        with suppress(OSError):  # Where the file system has no locks, nothing can be locked to be swept either.
+            stack.enter_context(_locked(folder))
         # It gets the name that is swept only once it is locked.
         folder = folder.rename(folder.with_name(_prefix() + folder.name.removeprefix("dse-new-")))
         try:
