@@ -20,7 +20,7 @@ from dse.design import Design, Label, Point, point_key
 from dse.errors import DseError, SetupError
 from dse.run_key import ToolId
 from dse.space import Space
-from dse.target import Target
+from dse.target import Target, same_release
 from hls_adapters import job_folder
 from hls_adapters.replay import ReplayTool
 from hls_adapters.tool import Tool
@@ -103,7 +103,7 @@ class Labeller:
         tool, wanted = self.tool_id, target.tool_version
         if tool.version is None:
             tool = replace(tool, version=wanted)
-        elif wanted and wanted.split(".")[:2] != tool.version.split(".")[:2]:  # A patch passes for its release.
+        elif wanted and not same_release(tool.version, wanted):
             raise SetupError(f"--tool-version is {wanted}, but the installed {tool.name} is {tool.version}")
         return Context(space.kernel.sources.digest, space.flow, tool, target.part, target.clock_ns)
 

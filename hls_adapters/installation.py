@@ -12,7 +12,7 @@ from pathlib import Path
 
 from dse.errors import SetupError
 from dse.run_key import Limits
-from dse.target import Flow
+from dse.target import Flow, same_release
 from hls_adapters.output import last_line, quote, tail
 from hls_adapters.process import Outcome, run_process, user_environment
 from hls_adapters.reports.log import VERSION
@@ -77,8 +77,8 @@ def release_in_path(path: Path) -> str | None:
 
 
 def check_version(installed: str | None, wanted: str | None, executable: Path) -> None:
-    """Refuse to label under another version's name. `2019.2.1` is a patch of `2019.2`, and passes for it."""
-    if installed and wanted and installed.split(".")[:2] != wanted.split(".")[:2]:
+    """Refuse to label under another version's name."""
+    if installed and wanted and not same_release(installed, wanted):
         raise SetupError(
             f"version {wanted} is wanted, but {executable} on {socket.gethostname()} is of {installed}. "
             f"Give the settings64.sh of {wanted} with --settings, or leave out --tool-version."

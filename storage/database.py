@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from dse.design import Design
 from dse.errors import InputError, SetupError
 from dse.kernel.sources import Sources
-from dse.target import Flow, Target
+from dse.target import Flow, Target, version_numbers
 from storage import rows
 from storage.filters import Filters, where
 from storage.kernel_files import KernelFiles
@@ -118,7 +118,8 @@ class Database:
         """A kernel's real labels for a target, with the tool version filled in. Raises InputError if it has none."""
         real = self._table(kernel_digest, Filters(flow=flow, simulated=False))
         table = Filters(part=target.part, clock_ns=target.clock_ns).apply(real)
-        version = target.tool_version or max(pc.unique(table["tool_version"]).to_pylist(), key=_age, default=None)
+        versions = pc.unique(table["tool_version"]).to_pylist()
+        version = target.tool_version or max(versions, key=version_numbers, default=None)
         table = where(table, "tool_version", version)
         if not len(table):
             raise InputError(self._nothing_recorded(real, flow, target))
@@ -218,11 +219,6 @@ class Database:
             f"{self.location} has no labels of this kernel for {_as_options(target)}. "
             f"It has some for: {'; '.join(sorted(map(_as_options, held)))}."
         )
-
-
-def _age(version: str | None) -> list[int]:
-    """Orders tool versions, oldest first."""
-    return [int(number) for number in re.findall(r"\d+", version or "")]
 
 
 def _as_options(target: Target) -> str:

@@ -1,13 +1,12 @@
 """The calibrated numbers of the model, as a plain JSON value with one set for each flow and tool version."""
 
 import json
-import re
 from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
 from dse.errors import InputError
-from dse.target import Flow
+from dse.target import Flow, version_numbers
 
 Constants = Mapping[str, Any]
 """`{"format": N, "flows": {flow: {tool version: {"timing": ..., "costs": ..., "rejection": ...}}}}`."""
@@ -32,10 +31,7 @@ def select(constants: Constants, flow: Flow, tool_version: str | None) -> Mappin
             "upgrade hlsdse"
         )
     sets = constants["flows"][flow.value]
-    versions = sorted(sets, key=_release)
-    wanted = _release(tool_version or "") or _release(versions[-1])
-    return sets[max((v for v in versions if _release(v) <= wanted), key=_release, default=versions[0])]
-
-
-def _release(version: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"\d+", version))
+    versions = sorted(sets, key=version_numbers)
+    wanted = version_numbers(tool_version) or version_numbers(versions[-1])
+    no_newer = (version for version in versions if version_numbers(version) <= wanted)
+    return sets[max(no_newer, key=version_numbers, default=versions[0])]
