@@ -32,7 +32,7 @@ def show_findings(findings: Findings, command_line: str | None, console: Console
         console.print(report.describe_no_winner(findings), soft_wrap=True)
 
 
-def _table(rows: report.Rows) -> Table:
+def _table(rows: report.TextTable) -> Table:
     table = Table(box=box.SIMPLE_HEAD)
     for heading in rows[0]:
         table.add_column(heading, overflow="fold")

@@ -22,11 +22,6 @@ MAX_FILE_BYTES = 4 << 20
 
 def build_space(kernel: Kernel, flow: Flow | str | None = None, space_file: Path | str | None = None) -> Space:
     """The space of a kernel. The flow defaults to the space file's, or else to that of the kernel's pragmas."""
-    if not kernel.loops:
-        raise InputError(
-            f"{kernel.calls[0].position}: {kernel.top} has no loops, so there are no pragmas to choose; "
-            "name another function with --top"
-        )
     edits = None if space_file is None else _read_edits(Path(space_file))
     flow = _choose_flow(kernel, None if flow is None else Flow(flow), edits)
     wiring = read_pragmas(kernel, flow)

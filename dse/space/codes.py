@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dse.design import Value
 from dse.directives import Partition, Pipeline
@@ -12,6 +13,8 @@ from dse.space import names
 from dse.space.names import Split
 from dse.target import Flow
 from dse.user_text import parse_number
+
+Ints = NDArray[np.int64]
 
 CODE_BITS = 48
 """Every code is below 2 ** CODE_BITS."""

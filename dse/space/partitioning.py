@@ -15,11 +15,9 @@ from numpy.typing import NDArray
 
 from dse.directives import Partition, Pipeline, Rows
 from dse.kernel.model import Kernel
-from dse.space.codes import KIND_BITS, Splits
+from dse.space.codes import KIND_BITS, Ints, Splits
 from dse.space.nests import outer_loops
 from dse.space.wiring import Gather, Wiring, bound
-
-Ints = NDArray[np.int64]
 
 MAX_BANKS = 256
 """For one array, over all its dimensions."""

@@ -9,10 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.directives import Rows
-from dse.space.codes import CODE_BITS
+from dse.space.codes import CODE_BITS, Ints
 from dse.space.counting import Node
-
-Ints = NDArray[np.int64]
 
 _CHANCE_BITS = 40
 _STEP_CHANCE = 0.6

@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dse.directives import Directives, Partition, Pipeline, Rows
 from dse.kernel.model import Kernel, Loop, Pragma
-from dse.space.codes import FULL, KIND_BITS, Splits
+from dse.space.codes import FULL, KIND_BITS, Ints, Splits
 from dse.space.knobs import Knob
-
-Ints = NDArray[np.int64]
 
 
 class Setting(NamedTuple):

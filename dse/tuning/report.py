@@ -19,7 +19,7 @@ REPORT_FILE = "report.html"
 RESULT_FILE = "result.json"
 RESULT_FORMAT = 1
 
-Rows = list[list[str]]
+TextTable = list[list[str]]
 """A table, headings first."""
 
 
@@ -67,7 +67,7 @@ def resource_name(goal: Goal) -> str:
     return "size" if goal.sized else "repeats"
 
 
-def plan_rows(spec: Spec) -> Rows:
+def plan_rows(spec: Spec) -> TextTable:
     rows = [["bracket", f"rungs (configurations x {resource_name(spec.goal)})", "runs"]]
     for bracket in spec.brackets:
         rungs = ", ".join(f"{rung.arms} x {rung.resource}" for rung in bracket.rungs)
@@ -75,7 +75,7 @@ def plan_rows(spec: Spec) -> Rows:
     return rows
 
 
-def rung_rows(findings: Findings) -> Rows:
+def rung_rows(findings: Findings) -> TextTable:
     goal = findings.goal
     rows = [["bracket", "rung", resource_name(goal), "tried", "dropped", f"best {goal.minimize}", "median"]]
     for rung in summarise(findings):
@@ -85,7 +85,7 @@ def rung_rows(findings: Findings) -> Rows:
     return rows
 
 
-def winner_rows(spec: Spec, findings: Findings) -> Rows:
+def winner_rows(spec: Spec, findings: Findings) -> TextTable:
     names = [parameter.name for parameter in spec.space.parameters]
     rows = [["bracket", "result", *names]]
     for bracket in spec.brackets:
