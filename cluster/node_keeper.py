@@ -8,8 +8,10 @@ import contextlib
 import ctypes
 import json
 import os
+import random
 import shutil
 import signal
+import socket
 import sys
 import time
 import traceback
@@ -18,13 +20,30 @@ from typing import Any
 import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
+_AGENT_PORTS = ("dashboard_agent_listen_port", "metrics_agent_port", "metrics_export_port", "runtime_env_agent_port")
+_UNASSIGNED_PORTS = range(20_000, 32_000)
+"""Below those that Linux hands out by itself, so that a port stays free until Ray takes it."""
+_AGENT_SECONDS = 300
+
+
+def free_ports(ip: str, count: int) -> list[int]:
+    ports: set[int] = set()
+    for port in random.SystemRandom().sample(_UNASSIGNED_PORTS, 100):
+        with contextlib.suppress(OSError), socket.create_server((ip, port)):
+            ports.add(port)
+        if len(ports) == count:
+            return list(ports)
+    raise OSError(f"found no free port on {ip}")
 
 
 def start_ray(params: dict[str, Any]) -> dict[str, Any]:
     """Start Ray's processes, less those that only the dashboard needs, and say where the node can be reached."""
+    from ray import _raylet
     from ray._private.node import Node
     from ray._private.parameter import RayParams
     from ray._private.utils import write_ray_address
+
+    ports = dict(zip(_AGENT_PORTS, free_ports(params["node_ip_address"], len(_AGENT_PORTS)), strict=True))
 
     class LeanNode(Node):
         def start_api_server(self, *, include_dashboard: bool | None, **options: Any) -> None:
@@ -32,8 +51,16 @@ def start_ray(params: dict[str, Any]) -> dict[str, Any]:
             if include_dashboard:
                 super().start_api_server(include_dashboard=True, **options)
 
+        def start_raylet(self, *arguments: Any, **options: Any) -> None:
+            # A raylet gives its agents 15 s to write down their ports and then aborts, as on any busy machine.
+            for parameter, port in ports.items():
+                name = getattr(_raylet, f"{parameter.upper()}_NAME")
+                _raylet.persist_port(self.get_session_dir_path(), self.node_id, name, port)  # type: ignore[attr-defined]
+            super().start_raylet(*arguments, **options)
+
     head = "gcs_address" not in params
-    node = LeanNode(RayParams(**params), head=head, shutdown_at_exit=False, spawn_reaper=False)
+    node = LeanNode(RayParams(**params | ports), head=head, shutdown_at_exit=False, spawn_reaper=False)
+    wait_for_agent(node, ports["dashboard_agent_listen_port"])
     # Without this file, a submitted job takes any Ray that runs on the machine for its cluster.
     write_ray_address(node.gcs_address, params["temp_dir"])
     return {
@@ -42,6 +69,16 @@ def start_ray(params: dict[str, Any]) -> dict[str, Any]:
         "dashboard_url": node.webui_url and f"http://{node.webui_url}",
         "metrics_url": f"http://{node.node_ip_address}:{node.metrics_export_port}/metrics",
     }
+
+
+def wait_for_agent(node: Any, port: int) -> None:
+    """The agent takes jobs and exports metrics."""
+    deadline = time.monotonic() + _AGENT_SECONDS
+    while time.monotonic() < deadline and "raylet" not in dict(node.dead_processes()):
+        with contextlib.suppress(OSError), socket.create_connection((node.node_ip_address, port), timeout=5):
+            return
+        time.sleep(0.05)
+    raise TimeoutError("the node's agent did not start; is the machine overloaded or short of memory?")
 
 
 def start_in_child(params: dict[str, Any]) -> None:

@@ -57,6 +57,9 @@ def node_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
         **{name: os.environ.get(name, str(real_home / path)) for name, path in _AWS_FILES.items()},
         # Tools would inherit a low priority from Ray's workers, and starve on a busy machine.
         "RAY_worker_niceness": "0",
+        # Ray's own limits are too short for a busy machine.
+        "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "300",
+        "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT": "300",
         # Ray would keep an idle Python for every CPU.
         "RAY_enable_worker_prestart": "0",
         "RAY_prestart_worker_first_driver": "0",
@@ -101,8 +104,6 @@ class LocalNode:
             "object_store_memory": _OBJECT_STORE_BYTES,
             "include_dashboard": dashboard,
             "dashboard_host": LOOPBACK,
-            # Any free port. At Ray's fixed one, only the first node on a machine can take jobs.
-            "dashboard_agent_listen_port": 0,
             "include_log_monitor": dashboard,
             "no_monitor": not dashboard,
             **({"gcs_address": head.address} if head else {}),

@@ -10,15 +10,14 @@ import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cluster import node_keeper
 from cluster.jobs.api import Cluster, RefusedError, UnreachableError, is_loopback
 from cluster.jobs.token import TOKEN, TOKEN_PATH, Token, write_secret
 from cluster.nodes import SCRATCH, node_environment, short_temp_folder
-from cluster.standing.keeper import AGENT_PORTS
 from cluster.standing.plan import NodePlan
 from cluster.standing.record import StandingNode, standing_nodes
 from cluster.state import STATE, disk_faults, state_folder
@@ -33,44 +32,32 @@ _METRICS_PORTS = ("AUTOSCALER_METRIC_PORT", "DASHBOARD_METRIC_PORT")
 
 def start_node(plan: NodePlan, token: Token, tied: bool = False) -> StandingNode:
     """Returns once the node is ready. One that is `tied` ends with this process, however that ends."""
-    ports = _free_ports(plan, (*AGENT_PORTS, *_METRICS_PORTS))
     with disk_faults("make the node's folders"):
         folder, scratch = short_temp_folder(), tempfile.mkdtemp(prefix="dse-work-")
         write_secret(folder / "token", token.secret)
-        environment = {name: str(ports[name]) for name in _METRICS_PORTS} | _environment(plan, folder)
-    parameters = _ray_parameters(plan, folder) | {name: ports[name] for name in AGENT_PORTS}
-    description = json.dumps({"params": parameters, "folders": [str(folder), scratch]})
+        environment = _environment(plan, folder) | {SCRATCH: scratch}
+    description = json.dumps({"params": _ray_parameters(plan, folder), "folders": [str(folder), scratch]})
     # The keeper ends the node when its input closes, which it never does if the keeper itself holds the other end.
     reading, writing = os.pipe()
     with (folder / _START_LOG).open("w") as log:
         keeper = subprocess.Popen(
-            [sys.executable, "-P", "-m", "cluster.standing.keeper", description],
+            [sys.executable, "-P", node_keeper.__file__, description],
             stdin=reading,
             stdout=subprocess.PIPE,
             stderr=log,
             pass_fds=() if tied else (writing,),
             cwd=folder,
-            env=environment | {SCRATCH: scratch},
+            env=environment,
             start_new_session=True,
         )
     node = StandingNode(_name(plan), plan.is_head, plan.dashboard_url, dict(plan.slots), str(folder), keeper.pid)
     try:
         node.save()
-        agent = plan.ip, ports["dashboard_agent_listen_port"]
-        _wait_until_ready(Cluster(plan.dashboard_url, token), _node_id(keeper, folder), agent)
+        _wait_until_listed(Cluster(plan.dashboard_url, token), _node_id(keeper, folder))
     except BaseException:
         node.stop()
         raise
     return node
-
-
-def _free_ports(plan: NodePlan, names: Sequence[str]) -> dict[str, int]:
-    with ExitStack() as held:
-        servers = (held.enter_context(socket.create_server((plan.ip, 0))) for _ in itertools.count())
-        ports = (
-            port for server in servers if (port := server.getsockname()[1]) not in (plan.port, plan.dashboard_port)
-        )
-        return dict(zip(names, ports, strict=False))
 
 
 def _ray_parameters(plan: NodePlan, folder: Path) -> dict[str, Any]:
@@ -96,6 +83,8 @@ def _environment(plan: NodePlan, folder: Path) -> dict[str, str]:
     # The dashboard's processes meet at a socket in TMPDIR, whose path must be short.
     if len(tempfile.gettempdir()) > len(str(folder)):
         environment["TMPDIR"] = str(folder)
+    for variable, port in zip(_METRICS_PORTS, node_keeper.free_ports(plan.ip, len(_METRICS_PORTS)), strict=True):
+        environment.setdefault(variable, str(port))
     # Jobs run whichever `dse` is on the PATH, and that must be this one.
     scripts = sysconfig.get_path("scripts")
     if shutil.which("dse") != str(Path(scripts, "dse")):
@@ -125,11 +114,10 @@ def _complaint(folder: Path) -> str:
     return "its process was killed"
 
 
-def _wait_until_ready(cluster: Cluster, node_id: str, agent: tuple[str, int]) -> None:
-    """Until the node's agent, which takes jobs, listens, and the dashboard lists the node."""
+def _wait_until_listed(cluster: Cluster, node_id: str) -> None:
     deadline = time.monotonic() + _READY_SECONDS
     while time.monotonic() < deadline:
-        with suppress(OSError, UnreachableError, RefusedError), socket.create_connection(agent, timeout=5):
+        with suppress(UnreachableError, RefusedError):
             if any(node["node_id"] == node_id for node in cluster.nodes()):
                 return
         time.sleep(0.2)
