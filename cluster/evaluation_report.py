@@ -100,5 +100,5 @@ def _plot(summary: dict[str, Any]) -> Figure:
         axes.set_title(f"{title}{' (simulated)' * summary['simulated']}: lower is better", loc="left")
         axes.set_xticks(range(len(cases)), cases, rotation=20, ha="right", parse_math=False)
         axes.set_ylim(bottom=0)
-    figure.axes[0].legend(frameon=False)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     return figure

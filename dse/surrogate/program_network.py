@@ -33,6 +33,9 @@ class ProgramNetwork(Network):
 
 
 class GnnDse(nn.Module):
+    typical_values: Tensor
+    typical_spreads: Tensor
+
     def __init__(self, node_features: int, edge_features: int, recipe: Recipe) -> None:
         super().__init__()
         width = recipe.width
@@ -50,6 +53,8 @@ class GnnDse(nn.Module):
             )
             for _ in range(OUTPUTS)
         )
+        self.register_buffer("typical_values", torch.tensor(_TYPICAL_VALUES), persistent=False)
+        self.register_buffer("typical_spreads", torch.tensor(_TYPICAL_SPREADS), persistent=False)
 
     def forward(self, batch: Batch) -> Reading:
         """The designs go through as one graph made of disjoint copies."""
@@ -64,4 +69,4 @@ class GnnDse(nn.Module):
             layers.append(x)
         pooled = self.pool(self.jump(layers), design.repeat_interleave(nodes), dim_size=count)
         values = torch.cat([output(pooled) for output in self.outputs], 1)
-        return Reading(values * x.new_tensor(_TYPICAL_SPREADS) + x.new_tensor(_TYPICAL_VALUES))
+        return Reading(values * self.typical_spreads + self.typical_values)
