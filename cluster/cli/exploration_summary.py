@@ -9,7 +9,8 @@ from rich.table import Column, Table
 
 from cluster.cli.console import out, warn
 from cluster.explore_folder import BEST, FRONT
-from dse.design import RESOURCES, Label, Status, Value
+from dse.design import RESOURCES, Label, Value
+from dse.report.causes import cause_of
 from dse.report.page import PAGE_NAME
 from dse.search.objective import area
 from dse.search.record import SearchRecord
@@ -97,32 +98,19 @@ def _table(record: SearchRecord, title: str, rows: list[tuple[str, Label]]) -> N
             name,
             "-" if cycles is None else f"{cycles:,}",
             *("-" if share is None else f"{share:.1%}" for share in shares),
-            _flaw(label, record) or "",
+            cause_of(label, record.objective) or "",
         )
     out.print(f"\n{title}" + " (simulated)" * record.simulated, style="bold")
     out.print(table)
 
 
-def _flaw(label: Label, record: SearchRecord) -> str | None:
-    objective = record.objective
-    if label.status is not Status.OK:
-        return {Status.TIMEOUT: "timed out"}.get(label.status, label.status.value)
-    if objective.cycles(label) is None:
-        return "latency unknown"
-    if max(label.utilization.values(), default=0) > objective.max_util:
-        return f"over the cap of {objective.max_util:.0%}"
-    if not objective.fits(label):
-        return f"over {objective.max_latency:,} cycles"
-    return "misses the clock" if label.missed_clock else None
-
-
 def _why_none_fits(record: SearchRecord) -> str:
     if not record.runs:
         return "no tool run finished"
-    flaws = Counter(_flaw(run.label, record) for run in record.runs)
-    counts = ", ".join(f"{flaw}: {count}" for flaw, count in flaws.most_common())
-    commonest = flaws.most_common(1)[0][0]
-    reasons = (run.label.reason for run in record.runs if _flaw(run.label, record) == commonest)
+    causes = Counter(cause_of(run.label, record.objective) for run in record.runs)
+    counts = ", ".join(f"{cause}: {count}" for cause, count in causes.most_common())
+    commonest = causes.most_common(1)[0][0]
+    reasons = (run.label.reason for run in record.runs if cause_of(run.label, record.objective) == commonest)
     if reason := next(filter(None, reasons), None):
         return f"{counts}. For example: {reason}"
     bounds = "--max-util or --max-latency" if record.objective.goal is Goal.AREA else "--max-util"
