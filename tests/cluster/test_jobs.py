@@ -162,6 +162,8 @@ def test_prometheus_answers_the_queries_of_the_grafana_panels(site, request, tmp
 
 @contextmanager
 def following(campaign):
+    # Tests that are run in the background ignore Ctrl-C, and so would the command.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with campaign.site.start(*campaign.command, "--json", folder=campaign.folder) as follower:
         try:
             yield follower, follower.stderr.readline()
