@@ -19,6 +19,7 @@ _METRICS = 3
 _NODE_SIZE = 6
 _SUMMARY_SIZE = 6
 _LEAST_NOISE = 0.03
+_JITTER = 1e-9  # Keeps the factorisation whole even where wild weights make the covariance dwarf the noise.
 _IGNORED = 1e6  # The noise variance of an unknown target.
 _LOGIT_SLOPE = 4.0
 _EVIDENCE_STEP = 0.3
@@ -74,7 +75,9 @@ class ResidualProcess(nn.Module):
         terms, errors = _terms(exact, exact), errors.double()[..., None]
 
         def solve(weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-            factor = torch.linalg.cholesky(_weigh(terms, weights) + noise)
+            covariance = _weigh(terms, weights)
+            jitter = torch.diag_embed(_JITTER * covariance.diagonal(dim1=1, dim2=2))
+            factor = torch.linalg.cholesky(covariance + noise + jitter)
             whitener = torch.linalg.solve_triangular(factor, torch.eye(len(targets)).to(factor), upper=False)
             whitened = whitener @ errors
             scale = (_PRIOR_LABELS + whitened.square().sum(1)) / (_PRIOR_LABELS + known.sum(1, keepdim=True))

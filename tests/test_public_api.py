@@ -1,0 +1,66 @@
+"""What a new user meets first: the examples, the documented Python, and the links between pages."""
+
+import re
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import dse
+from cluster.cli.app import build_app
+from dse.run_key import ToolId
+from storage.database import Database
+from storage.records import Context, Record
+
+ROOT = Path(__file__).parents[1]
+
+
+def example(*arguments):
+    return CliRunner().invoke(build_app(), ["example", *arguments], catch_exceptions=False).stdout
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_an_example_is_copied_but_never_over_the_users_work():
+    assert "matmul" in example()
+    example("matmul")
+    assert dse.load_kernel("matmul.c").top == "matmul"
+    Path("matmul.c").write_text("mine")
+    with pytest.raises(dse.InputError, match="here already"):
+        example("matmul")
+    with pytest.raises(dse.InputError, match="choose from"):
+        example("matmull")
+    assert Path("matmul.c").read_text() == "mine"
+
+
+def test_the_documented_python_runs():
+    example("matmul")
+    scoring, querying = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    exec(scoring, names := {})
+    assert len(dse.read_designs("shortlist.json")) == 5
+    assert "#pragma HLS" in Path("first/matmul.c").read_text()
+
+    database, sources = Database("dse-db"), names["kernel"].sources
+    database.add_kernel("matmul", sources)
+    context = Context(sources.digest, dse.Flow.VITIS, ToolId("command"), "part", 5.0)
+    database.add(Record(context, dse.Design(names["points"][0], names["shot"])))
+    exec(querying, names)
+    assert list(names["fastest"]["point"]) == [names["points"][0]]
+
+
+def test_every_public_name_exists_and_is_documented():
+    page = (ROOT / "docs/python.md").read_text()
+    assert [name for name in dse.__all__ if not (getattr(dse, name) and f"dse.{name}" in page)] == []
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
