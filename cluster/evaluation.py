@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from dse.kernel.parse import parse_kernel
 
 from cluster.cli.console import warn
 from cluster.progress import Progress
@@ -14,6 +13,7 @@ from cluster.runtime import connect
 from cluster.training import Placement, train_with_progress
 from cluster.training_plan import LEAST_TIMED_LABELS, plan_training, tasks_of
 from dse.errors import InputError
+from dse.kernel.parse import parse_kernel
 from dse.space import build_space
 from dse.surrogate.episodes import Task
 from dse.surrogate.evaluation import Protocol, measure

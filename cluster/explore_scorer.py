@@ -24,8 +24,8 @@ class Scorer:
 
     def __init__(self, model_file: Path | None, space: Space) -> None:
         here = on_node(ray.get_runtime_context().get_node_id())
-        remote = ray.remote(max_restarts=_RESTARTS, max_task_retries=2, **here)
-        self._actor: Any = remote(Surrogate).remote(model_file and model_file.absolute(), space)
+        remote: Any = ray.remote(max_restarts=_RESTARTS, max_task_retries=2, **here)
+        self._actor = remote(Surrogate).remote(model_file and model_file.absolute(), space)
         self._loaded = self._actor.load.remote()
 
     def __enter__(self) -> Self:

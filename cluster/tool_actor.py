@@ -47,8 +47,8 @@ class ToolActor:
         found = self._tool.identify()
         if found != expected:
             raise SetupError(
-                f"{socket.gethostname()} has {found.name} {found.version}, but the job began with {expected.name} "
-                f"{expected.version}; give every node that offers the tool the same version"
+                f"{socket.gethostname()} has {found.name} {found.version or found.settings}, but the job began with "
+                f"{expected.name} {expected.version or expected.settings}; give every node that offers the tool the same version"
             )
         remove_abandoned_folders()
         return ray.get_runtime_context().get_node_id()

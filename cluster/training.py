@@ -15,6 +15,7 @@ from typing import Any
 
 import ray
 import ray.train
+from ray.train.v2.api.config import ScalingConfig
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from cluster.metrics import record_training_loss
@@ -100,7 +101,7 @@ def train_with_progress(title: str, plan: TrainingPlan, placement: Placement) ->
     return model
 
 
-def _scaling(plan: TrainingPlan, placement: Placement) -> ray.train.ScalingConfig:
+def _scaling(plan: TrainingPlan, placement: Placement) -> ScalingConfig:
     here = ray.get_runtime_context().get_node_id()
     nodes = [node for node in ray.nodes() if node["Alive"] and (placement.shared or node["NodeID"] == here)]
     unit = "GPU" if placement.gpu else "CPU"
@@ -109,7 +110,7 @@ def _scaling(plan: TrainingPlan, placement: Placement) -> ray.train.ScalingConfi
     if workers > room and not (placement.shared and placement.workers):  # A cluster may grow to meet a request.
         where = "the cluster" if placement.shared else "this machine"
         raise SetupError(f"training needs {workers} {unit}, one for each worker, and {where} has {room}")
-    return ray.train.ScalingConfig(
+    return ScalingConfig(
         num_workers=workers,
         use_gpu=placement.gpu,
         label_selector=None if placement.shared else {"ray.io/node-id": here},

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from dse.kernel.parse import parse_kernel
-
 from dse.errors import InputError
+from dse.kernel.parse import parse_kernel
 from dse.kernel.sources import Sources
 from dse.space import Space, build_space
 from dse.surrogate.coverage import Coverage

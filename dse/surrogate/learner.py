@@ -1,6 +1,8 @@
 """One network together with its way of adapting: the inner loop of MAML, the same in training and in use."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -80,6 +82,13 @@ class Learner(nn.Module):
         if self.log_step_factors is None:
             return self.spread.new_full((tensors,), self.recipe.alpha)
         return self.recipe.alpha * (4 * self.log_step_factors).exp() * labels / (labels + _HALF_TRUST_LABELS)
+
+
+class Ensemble(nn.ModuleList):
+    """The members of a model."""
+
+    def __iter__(self) -> Iterator[Learner]:
+        return cast(Iterator[Learner], super().__iter__())
 
 
 def _most_telling(targets: Tensor) -> Tensor:

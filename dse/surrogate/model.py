@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor, nn
+from torch import Tensor
 
 from dse.design import Design
 from dse.design_files import design_from_json
@@ -20,7 +20,7 @@ from dse.estimate import default_constants
 from dse.space import Space
 from dse.surrogate.batch import Encoder
 from dse.surrogate.coverage import Coverage
-from dse.surrogate.learner import Learner
+from dse.surrogate.learner import Ensemble, Learner
 from dse.surrogate.loop_graph import LoopGraph
 from dse.surrogate.predictor import EnsemblePredictor
 from dse.surrogate.program_graph import ProgramGraph
@@ -36,7 +36,7 @@ class Model:
     flow: Flow
     recipe: Recipe
     coverage: Coverage
-    members: nn.ModuleList
+    members: Ensemble
     constants: Mapping[str, Any]
     """Those of the analytical estimate that the network was trained with."""
     simulated: bool = False
@@ -50,7 +50,7 @@ class Model:
     def untrained(flow: Flow, recipe: Recipe, coverage: Coverage, seed: int = 0) -> "Model":
         with torch.random.fork_rng([]):
             torch.manual_seed(seed)
-            members = nn.ModuleList(Learner(recipe) for _ in range(recipe.members))
+            members = Ensemble(Learner(recipe) for _ in range(recipe.members))
         return Model(flow, recipe, coverage, members, default_constants())
 
     def encoder(self, space: Space, target: Target) -> Encoder:

@@ -32,7 +32,7 @@ class Trainer:
         self, model: Model, tasks: Sequence[Task], splits: Sequence[Split], schedule: Schedule, device: str = "cpu"
     ) -> None:
         self.iteration = 0
-        self._model, self._splits, self._schedule = model, splits, schedule
+        self._model, self._splits, self._schedule, self._device = model, splits, schedule, device
         self._sources = [
             EpisodeSource(task, model.encoder(task.space, task.target), model.coverage, torch.device(device))
             for task in tasks
@@ -53,7 +53,7 @@ class Trainer:
         has its own seed, so the update is the same for any number of workers, and after a resume.
         """
         count = self._schedule.tasks_per_step
-        gradients, loss = [], torch.zeros(1, device=self.members[0].spread.device)
+        gradients, loss = [], torch.zeros(1, device=self._device)
         for member, learner in enumerate(self.members):
             gradient = loss.new_zeros(sum(weight.numel() for weight in learner.parameters()))
             for slot in range(count):

@@ -58,10 +58,9 @@ def test_training_lowers_the_error_on_a_kernel_that_it_holds_out(method):
 
 
 def test_the_best_weights_outlast_worse_ones():
-    trainer = plan(beta=1.0).trainer()
+    trainer = plan().trainer()
     score, weights = trainer.keep_best(), parameters_to_vector(trainer.members.parameters()).clone()
-    for _ in range(3):
-        trainer.step()
+    vector_to_parameters(weights + 0.5, trainer.members.parameters())
     assert trainer.keep_best() == score
     assert torch.equal(parameters_to_vector(trainer.best_model().members.parameters()), weights)
 
