@@ -84,9 +84,6 @@ class Cluster:
     def stop(self, name: str) -> None:
         self._json("POST", f"{_job_path(name)}/stop")
 
-    def forget(self, name: str) -> None:
-        self._json("DELETE", _job_path(name))
-
     def nodes(self) -> list[dict[str, Any]]:
         """The live nodes, the head first."""
         nodes = self._json("GET", "/api/v0/nodes?detail=1&limit=10000")["data"]["result"]["result"]

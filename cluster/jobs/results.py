@@ -14,7 +14,7 @@ from cluster.cli.options import DEFAULT_DB
 from cluster.jobs.api import Cluster, RefusedError
 from cluster.jobs.labels import pack_labels, pack_tuning_runs, unpack_labels
 from cluster.jobs.launch import launch
-from cluster.jobs.ticket import Job, Ticket, this_user
+from cluster.jobs.ticket import PACKER, Job, Ticket, this_user
 from cluster.jobs.watching import wait_for
 from cluster.jobs.workspace import Manifest, Workspace, add, extract
 from cluster.state import disk_faults
@@ -87,13 +87,13 @@ def _download(cluster: Cluster, job: Job, ticket: Ticket, file: IO[bytes]) -> No
         with suppress(RefusedError):  # A job that was killed has packed nothing.
             cluster.download(job.record["driver_node_id"], archive_name(job.name), file)
             return
-    name = f"results-of-{job.name}-{uuid.uuid4().hex[:4]}"
+    name = f"{PACKER}{job.name}-{uuid.uuid4().hex[:4]}"
     launch(cluster, name, "pack", ticket)
     packer = wait_for(cluster, name)
     if packer.state != "succeeded":
-        raise SetupError(f"the cluster could not pack the results of {job.name}; see `dse jobs logs {name}`")
+        cause = cluster.log(name).strip().rpartition("\n")[2].removeprefix("error: ")
+        raise SetupError(f"the cluster could not pack the results of {job.name}: {cause}")
     cluster.download(packer.record["driver_node_id"], archive_name(name), file)
-    cluster.forget(name)
 
 
 def _unpack_out(archive: ZipFile, out: Path) -> list[Path]:

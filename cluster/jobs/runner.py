@@ -1,5 +1,6 @@
 """A job's own process on the head: it unpacks the inputs, runs the command on them, and packs the results."""
 
+import ctypes
 import fcntl
 import io
 import json
@@ -10,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,7 @@ from cluster.status import job_id
 from dse.errors import InputError, SetupError
 
 _LONGEST_LOGGED_OUTPUT = 20_000
+_PR_SET_PDEATHSIG = 1
 _THREADS = "OMP_NUM_THREADS"
 
 
@@ -128,6 +131,8 @@ def _run(workspace: Workspace, manifest: Manifest, environment: dict[str, str]) 
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.PIPE,
+            # If this process is killed, Ray calls the job over but leaves the command running.
+            preexec_fn=partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGKILL)),
         ) as command,
     ):
         assert command.stderr

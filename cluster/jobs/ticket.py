@@ -13,6 +13,8 @@ from cluster.status import JobStatus, read_status
 from dse.errors import InputError, SetupError
 
 FORMAT_VERSION = 1
+PACKER = "results-of-"
+"""How the name begins of a job that only packs the results of another."""
 _METADATA_KEY = "hlsdse_ticket"
 
 
@@ -105,7 +107,7 @@ class Job:
 
 
 def list_jobs(cluster: Cluster) -> list[Job]:
-    return [Job(record) for record in cluster.jobs()]
+    return [Job(record) for record in cluster.jobs() if not record["submission_id"].startswith(PACKER)]
 
 
 def find_job(cluster: Cluster, name: str | None) -> Job:
