@@ -15,8 +15,7 @@ from hls_adapters.job_folder import writing
 BEST = "best"
 FRONT = "pareto.json"
 SIMULATED = "SIMULATED.txt"
-
-_SIMULATED_TEXT = "These pragmas were chosen on simulated figures. Synthesise the design before relying on it.\n"
+SIMULATED_TEXT = "These pragmas were chosen on simulated figures. Synthesise the design before relying on it.\n"
 _THE_SAME_SEARCH = ("sources", "flow", "knobs", "candidates", "target", "tool", "objective", "settings", "stop_rule")
 
 
@@ -52,6 +51,6 @@ class RunFolder:
         folder = self.path / BEST
         write_design(plan.space, best.point, record.target, folder, plan.tool)
         if record.simulated:
-            (folder / SIMULATED).write_text(_SIMULATED_TEXT)
+            (folder / SIMULATED).write_text(SIMULATED_TEXT)
         else:
             (folder / SIMULATED).unlink(missing_ok=True)

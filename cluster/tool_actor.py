@@ -48,7 +48,8 @@ class ToolActor:
         if found != expected:
             raise SetupError(
                 f"{socket.gethostname()} has {found.name} {found.version or found.settings}, but the job began with "
-                f"{expected.name} {expected.version or expected.settings}; give every node that offers the tool the same version"
+                f"{expected.name} {expected.version or expected.settings}; "
+                "give every node that offers the tool the same version"
             )
         remove_abandoned_folders()
         return ray.get_runtime_context().get_node_id()

@@ -1,12 +1,18 @@
 """Fixtures for the data that lives outside the repository. A test that needs some skips where it is absent."""
 
 import os
+import signal
 import tarfile
 from pathlib import Path
 
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and so would the commands that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,7 @@ def open_space(
         sources=tuple(sources or ()),
         include_dirs=tuple(include_dirs or ()),
         defines=tuple(defines or ()),
-        flags=_split_flags(cflags or ""),
+        flags=split_cflags(cflags or ""),
     )
     if is_project(kernel) and (directives := read_project(kernel).directives):
         console.note(f"The directives of {kernel} are kept as pragmas; line numbers count those lines too.")
@@ -63,7 +63,7 @@ def open_target(
     return Target((part or "").strip() or DEFAULT_PART, clock or DEFAULT_CLOCK_NS, tool_version)
 
 
-def _split_flags(cflags: str) -> tuple[str, ...]:
+def split_cflags(cflags: str) -> tuple[str, ...]:
     try:
         return tuple(shlex.split(cflags))
     except ValueError as error:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.table import Column, Table
 
 from cluster.cli.console import out, print_json, warn
-from cluster.explore_folder import SIMULATED
+from cluster.explore_folder import SIMULATED, SIMULATED_TEXT
 from dse.errors import InputError
 from dse.report.causes import cause_of, count_causes
 from dse.report.front import front_table
@@ -20,8 +20,6 @@ from hls_adapters.job_folder import write_text
 from hls_adapters.merlin import MerlinTool
 from hls_adapters.tool import Tool
 from hls_adapters.vitis import VitisTool
-
-_SIMULATED_TEXT = "Only the simulator has labelled this design. Synthesise it before relying on it.\n"
 
 
 def report_on(record: SearchRecord, folder: Path, as_json: bool) -> None:
@@ -65,7 +63,7 @@ def write_out(record: SearchRecord, run: Run, folder: Path, as_json: bool) -> No
     _require_unused(folder)
     files = write_design(record.build_space(), run.point, record.target, folder, _labelling_tool(record))
     if record.simulated:
-        write_text(folder / SIMULATED, _SIMULATED_TEXT)
+        write_text(folder / SIMULATED, SIMULATED_TEXT)
     if cause := cause_of(run.label, record.objective):
         warn(f"this design has a fault: {cause}")
     if as_json:

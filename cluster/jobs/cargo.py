@@ -10,10 +10,10 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cluster.cli.inputs import split_cflags
 from cluster.cli.options import DEFAULT_DB, RUNS_FOLDER
 from cluster.jobs.command_line import CommandLine
 from cluster.jobs.workspace import ROOT, Manifest
@@ -100,7 +100,7 @@ class Cargo:
         from dse.kernel.load import load_kernel
         from dse.kernel.project import is_project, read_project, split_flags
 
-        line, flags = self.line, _split_flags(self.line.last("--cflags") or "")
+        line, flags = self.line, split_cflags(self.line.last("--cflags") or "")
         given = {"sources": line.every("--source"), "include_dirs": line.every("-I"), "defines": line.every("-D")}
         sources = load_kernel(path, top=line.last("--top"), flags=flags, **given).sources
         named, main = [*line.every("-I"), *split_flags(flags, Path())[0]], path
@@ -197,16 +197,10 @@ def _passed_through(path: Path) -> Iterator[Path]:
 
 def _moved(option: str | None, value: Any) -> str:
     if option == "--cflags":
-        return shlex.join(re.sub(r"^(-I|-isystem|-iquote|)/", rf"\1{ROOT}/", word) for word in _split_flags(value))
+        return shlex.join(re.sub(r"^(-I|-isystem|-iquote|)/", rf"\1{ROOT}/", word) for word in split_cflags(value))
     if isinstance(value, Path) and value.is_absolute() and option not in _ON_THE_NODES:
         return f"{ROOT}{value}"
     return str(value)
-
-
-def _split_flags(cflags: str) -> list[str]:
-    with suppress(ValueError):
-        return shlex.split(cflags)
-    raise InputError(f"--cflags {cflags!r} cannot be split into flags; close its quotation marks")
 
 
 def _project_text(path: Path) -> str:
