@@ -53,7 +53,8 @@ class Trainer:
         has its own seed, so the update is the same for any number of workers, and after a resume.
         """
         count = self._schedule.tasks_per_step
-        gradients, loss = [], torch.zeros(1, device=self._device)
+        # Sums are taken in double precision, so that their order does not show once they are rounded to single.
+        gradients, loss = [], torch.zeros(1, dtype=torch.double, device=self._device)
         for member, learner in enumerate(self.members):
             gradient = loss.new_zeros(sum(weight.numel() for weight in learner.parameters()))
             for slot in range(count):
@@ -61,10 +62,11 @@ class Trainer:
                     task_loss, task_gradient = self._play(member, learner, slot)
                     loss, gradient = loss + task_loss, gradient + task_gradient
             gradients.append(gradient)
-        message = torch.cat([*gradients, loss / len(self.members)]) / count
+        message = torch.cat([*gradients, loss / len(self.members)])
         if add_up:
             add_up(message)
-        self._update(message[:-1])
+        message /= count
+        self._update(message[:-1].float())
         return float(message[-1])
 
     def keep_best(self) -> float:

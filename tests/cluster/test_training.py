@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -23,14 +24,15 @@ def weights(model):
 
 
 def test_two_workers_take_the_steps_of_one_and_listen_only_on_loopback(tmp_path):
-    steps = plan(iterations=30, tasks_per_step=3, validations=1)
+    steps = plan(iterations=40, tasks_per_step=3, validations=1)
     addresses = set()
 
     def look(news):
-        addresses.update(c.laddr.ip for c in psutil.Process(news["pid"]).net_connections() if c.status == "LISTEN")
+        with suppress(psutil.NoSuchProcess):
+            addresses.update(c.laddr.ip for c in psutil.Process(news["pid"]).net_connections() if c.status == "LISTEN")
 
     one = train(steps, Placement(tmp_path, workers=1))
-    two = train(steps, Placement(tmp_path, workers=2), lambda news: psutil.pid_exists(news["pid"]) and look(news))
+    two = train(steps, Placement(tmp_path, workers=2), look)
     assert (weights(one) - weights(steps.model)).abs().max() > 0.01
     assert torch.allclose(weights(one), weights(two), atol=1e-4)
     assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1"}
@@ -39,11 +41,11 @@ def test_two_workers_take_the_steps_of_one_and_listen_only_on_loopback(tmp_path)
 
 
 def test_a_killed_worker_costs_nothing_but_time(tmp_path):
-    steps = plan(iterations=160, tasks_per_step=1, validations=4)
+    steps = plan(iterations=300, tasks_per_step=1, validations=6)
     killed, resumed_at = [], []
 
     def kill_once(news):
-        if not killed and news["iteration"] > 45:
+        if not killed and news["iteration"] > 75:
             killed.append(news["pid"])
             os.kill(news["pid"], signal.SIGKILL)
         elif killed and news["pid"] != killed[0]:
@@ -51,11 +53,11 @@ def test_a_killed_worker_costs_nothing_but_time(tmp_path):
 
     model = train(steps, Placement(tmp_path, workers=1), kill_once)
     unbroken = steps.trainer()
-    for iteration in range(1, 161):
+    for iteration in range(1, 301):
         unbroken.step()
-        if iteration % 40 == 0:
+        if steps.schedule.validates_after(iteration):
             unbroken.keep_best()
-    assert resumed_at[0] > 40
+    assert resumed_at[0] > 50
     assert torch.allclose(weights(model), weights(unbroken.best_model()), atol=1e-4)
 
 
