@@ -59,7 +59,8 @@ def start_ray(params: dict[str, Any]) -> dict[str, Any]:
             super().start_raylet(*arguments, **options)
 
     head = "gcs_address" not in params
-    node = LeanNode(RayParams(**params | ports), head=head, shutdown_at_exit=False, spawn_reaper=False)
+    params.update(ports)
+    node = LeanNode(RayParams(**params), head=head, shutdown_at_exit=False, spawn_reaper=False)
     wait_for_agent(node, ports["dashboard_agent_listen_port"])
     # Without this file, a submitted job takes any Ray that runs on the machine for its cluster.
     write_ray_address(node.gcs_address, params["temp_dir"])
