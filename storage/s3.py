@@ -40,9 +40,11 @@ class S3Store(Store):
             try:
                 with self._files.open_input_file(f"{self._root}/{path}") as file:
                     return file.read()
-            except OSError as error:
-                # An object that is removed between two requests gives a plain OSError.
-                if isinstance(error, FileNotFoundError) or "NO_SUCH_KEY" in str(error):
+            except FileNotFoundError:
+                return None
+            except OSError:
+                # An object that is removed while it is being read gives a plain OSError, whose text varies.
+                if self._files.get_file_info(f"{self._root}/{path}").type == fs.FileType.NotFound:
                     return None
                 raise
 
