@@ -50,12 +50,7 @@ def train(tasks: Sequence[Task], variant: str, seed: int, iterations: int | None
     schedule = replace(
         usual, iterations=iterations or usual.iterations, second_order=variant != "first-order", seed=seed
     )
-    trainer = plan_training(tasks, recipe, schedule).trainer(device)
-    while trainer.iteration < schedule.iterations:
-        trainer.step()
-        if schedule.validates_after(trainer.iteration):
-            trainer.keep_best()
-    return trainer.best_model()
+    return plan_training(tasks, recipe, schedule).train_here(device)
 
 
 def validation_cases(db: Database, flow: Flow) -> list[LabelSet]:

@@ -39,15 +39,11 @@ def main() -> None:
 
     tasks = [task for task in tasks if len(task.timed) >= LEAST_TIMED_LABELS]
     schedule = Schedule.default(Arch.LOOP_GRAPH, len(tests))
-    trainer = plan_training(tasks, Recipe(), schedule, validate=["validation"]).trainer()
-    while trainer.iteration < schedule.iterations:
-        trainer.step()
-        if schedule.validates_after(trainer.iteration):
-            trainer.keep_best()
+    model = plan_training(tasks, Recipe(), schedule, validate=["validation"]).train_here()
 
     predicted, true = [], []
     for training, outcomes, test in tests:
-        predictor = trainer.best_model().predictor(test.space, test.target).adapt(training.rows, outcomes)
+        predictor = model.predictor(test.space, test.target).adapt(training.rows, outcomes)
         prediction = predictor.predict(test.rows[test.timed])
         predicted.append(np.column_stack([prediction.log2_latency, prediction.utilization]))
         true.append(test.targets[test.timed, :FIGURES])

@@ -32,6 +32,15 @@ class TrainingPlan:
     def trainer(self, device: str = "cpu") -> Trainer:
         return Trainer(self.model, self.tasks, self.splits, self.schedule, device)
 
+    def train_here(self, device: str = "cpu") -> Model:
+        """The model that the Ray Train job would give, from this process alone and with no checkpoints."""
+        trainer = self.trainer(device)
+        while trainer.iteration < self.schedule.iterations:
+            trainer.step()
+            if self.schedule.validates_after(trainer.iteration):
+                trainer.keep_best()
+        return trainer.best_model()
+
     def digest(self) -> str:
         """Equal for plans that would train the same model, so that a repeated command finds its checkpoints."""
         schedule = replace(self.schedule, max_seconds=None)

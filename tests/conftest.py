@@ -11,6 +11,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 def pytest_configure():
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side, and torch's idle threads would spin.
     # A shell's background job ignores SIGINT, and so would the commands that the tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

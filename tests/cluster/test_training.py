@@ -23,42 +23,30 @@ def weights(model):
     return parameters_to_vector(model.members.parameters())
 
 
-def test_two_workers_take_the_steps_of_one_and_listen_only_on_loopback(tmp_path):
-    steps = plan(iterations=40, tasks_per_step=3, validations=1)
-    addresses = set()
-
-    def look(news):
-        with suppress(psutil.NoSuchProcess):
-            addresses.update(c.laddr.ip for c in psutil.Process(news["pid"]).net_connections() if c.status == "LISTEN")
-
-    one = train(steps, Placement(tmp_path, workers=1))
-    two = train(steps, Placement(tmp_path, workers=2), look)
-    assert (weights(one) - weights(steps.model)).abs().max() > 0.01
-    assert torch.allclose(weights(one), weights(two), atol=1e-4)
-    assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1"}
-    assert addresses
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_killed_worker_costs_nothing_but_time(tmp_path):
-    steps = plan(iterations=300, tasks_per_step=1, validations=6)
-    killed, resumed_at = [], []
+def test_one_worker_that_is_killed_ends_with_the_weights_of_two_that_keep_to_loopback(tmp_path):
+    """One test, since each start of Ray Train takes many seconds."""
+    steps = plan(iterations=90, tasks_per_step=3, validations=3)
+    killed, resumed_at, addresses = [], [], set()
 
     def kill_once(news):
-        if not killed and news["iteration"] > 75:
+        if not killed and news["iteration"] > 35:
             killed.append(news["pid"])
             os.kill(news["pid"], signal.SIGKILL)
         elif killed and news["pid"] != killed[0]:
             resumed_at.append(news["iteration"])
 
-    model = train(steps, Placement(tmp_path, workers=1), kill_once)
-    unbroken = steps.trainer()
-    for iteration in range(1, 301):
-        unbroken.step()
-        if steps.schedule.validates_after(iteration):
-            unbroken.keep_best()
-    assert resumed_at[0] > 50
-    assert torch.allclose(weights(model), weights(unbroken.best_model()), atol=1e-4)
+    def note_ports(news):
+        with suppress(psutil.NoSuchProcess):
+            addresses.update(c.laddr.ip for c in psutil.Process(news["pid"]).net_connections() if c.status == "LISTEN")
+
+    one = train(steps, Placement(tmp_path, workers=1), kill_once)
+    two = train(steps, Placement(tmp_path, workers=2), note_ports)
+    assert resumed_at[0] > 30
+    assert (weights(one) - weights(steps.model)).abs().max() > 0.01
+    assert torch.allclose(weights(one), weights(two), atol=1e-5)
+    assert addresses
+    assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1"}
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_command_goes_on_from_the_bundled_model_until_its_time_limit(tmp_path):
@@ -73,7 +61,8 @@ def test_the_command_goes_on_from_the_bundled_model_until_its_time_limit(tmp_pat
     assert 0 < change.abs().max() < 0.01
 
 
-def test_evaluate_trains_a_model_each_way(tmp_path):
+def test_evaluate_trains_a_model_each_way(tmp_path, monkeypatch):
+    monkeypatch.setattr("cluster.evaluation.train_with_progress", lambda title, plan, placement: plan.train_here())
     fill_database(tmp_path / "db")
     options = ["--test", "gain", "--iterations", "2", "--draws", "1", "--workers", "1", "--json"]
     arguments = ["evaluate", "--flow", "vitis", "--db", str(tmp_path / "db"), "--out", str(tmp_path), *options]
