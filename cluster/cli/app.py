@@ -12,17 +12,15 @@ if TYPE_CHECKING:
 
 INTERRUPTED = 130
 
-_PANELS = {
-    "Kernels": ("explore", "report", "space", "label", "predict", "example"),
-    "Labels and models": ("import", "inspect", "train", "evaluate", "db"),
-    "Other programs": ("tune",),
-    "Clusters and set-up": ("doctor", "jobs", "cluster"),
-}
+_ORDER = (
+    *("explore", "report", "space", "label", "predict", "example"),
+    *("import", "inspect", "train", "evaluate", "db", "tune", "doctor", "jobs", "cluster"),
+)
 """The order in which `--help` lists the commands. One that is not named here comes last."""
 _SUBMITTABLE = ("explore", "label", "train", "evaluate", "tune")
 
 
-def build_app() -> "typer.Typer":
+def build_app(plain_help: bool = False) -> "typer.Typer":
     # Imported here, where Ctrl-C is already caught.
     import typer
 
@@ -33,6 +31,7 @@ def build_app() -> "typer.Typer":
         help="Find the best HLS pragmas for a C or C++ kernel in a few dozen tool runs.",
         no_args_is_help=True,
         add_completion=False,
+        rich_markup_mode=None if plain_help else "rich",
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"]},
     )
@@ -45,21 +44,21 @@ def build_app() -> "typer.Typer":
             print(f"hlsdse {metadata.version('hlsdse')}")
             raise typer.Exit
 
-    panels = {name: panel for panel, names in _PANELS.items() for name in names}
     modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
-    for name in dict.fromkeys([*panels, *modules]):
+    for name in dict.fromkeys([*_ORDER, *modules]):
         command = getattr(importlib.import_module(f"{commands.__name__}.{modules[name]}"), modules[name])
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panels.get(name))
+            app.add_typer(command, name=name)
         else:
             command = submittable(command) if name in _SUBMITTABLE else command
-            app.command(name, rich_help_panel=panels.get(name))(command)
+            app.command(name)(command)
     return app
 
 
 def main() -> None:
     try:
-        build_app()(prog_name="dse")
+        # The list of commands is plain text: loading what draws the boxes would take a third of its time.
+        build_app(plain_help=sys.argv[1:] in ([], ["--help"], ["-h"]))(prog_name="dse")
     except DseError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

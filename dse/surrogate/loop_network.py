@@ -32,7 +32,7 @@ class LoopNetwork(Network):
         graph, features = batch.graph, batch.designs["features"]
         fixed = self.fixed(torch.cat([graph.x, batch.condition.expand(len(graph.x), -1)], 1))
         # Nodes come first here, so that a message is one contiguous block for all the designs.
-        state = functional.silu(self.varying(features.transpose(0, 1)) + fixed[:, None])
+        state = functional.silu(self.varying(features.transpose(0, 1)).add_(fixed[:, None]))
         for message_round in self.rounds:
             state = message_round(state, graph.edge_index, graph.edge_attr)
         state = functional.rms_norm(state, state.shape[2:])
@@ -65,10 +65,10 @@ class _Round(MessagePassing):
 
     def forward(self, state: Tensor, edge_index: Tensor, edge_attr: Tensor) -> Tensor:
         received = self.propagate(edge_index, sent=self.send(state), gate=self.gate(edge_attr))
-        return state + self.out(functional.silu(self.own(state) + received))
+        return self.out(functional.silu(self.own(state).add_(received))).add_(state)
 
     def message(self, sent_j: Tensor, gate: Tensor) -> Tensor:
-        return sent_j * gate[:, None]
+        return sent_j.mul_(gate[:, None])
 
     def aggregate(self, inputs: Tensor, index: Tensor, dim_size: int) -> Tensor:
         return inputs.new_zeros(dim_size, *inputs.shape[1:]).index_add_(0, index, inputs)

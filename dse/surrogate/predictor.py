@@ -17,7 +17,7 @@ from dse.surrogate.learner import Adaptation, Learner
 from dse.surrogate.targets import FIGURES, LATENCY, OUTPUTS, SHARES, VALID, targets_of
 
 _ENCODED_AT_ONCE = 4096
-_NODES_AT_ONCE = 6000
+_NODES_AT_ONCE = 9000
 """Designs times nodes in one pass of a network: few enough that its tensors stay in the processor's cache."""
 _MAX_LABEL_NODES = 400_000
 """Labels times nodes that adaptation holds in memory. Beyond that it takes an even sample."""
