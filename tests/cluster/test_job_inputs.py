@@ -38,9 +38,9 @@ SPEC = 'command = ["sh", "run.sh", "{n}"]\nmax_resource = 3\n[parameters]\nn = {
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    for name, text in {"src/fill.c": KERNEL, "include/size.h": "#define N 8\n", "work/notes.txt": ""}.items():
+    for name, text in {"src/fill.c": KERNEL, "include/size.h": "#define N 8\n", "desk/notes.txt": ""}.items():
         write(tmp_path / "project" / name, text)
-    monkeypatch.chdir(tmp_path / "project" / "work")
+    monkeypatch.chdir(tmp_path / "project" / "desk")
     monkeypatch.setenv("HLSDSE_STATE", str(tmp_path / "state"))
     monkeypatch.setenv("RAY_AUTH_TOKEN_PATH", str(tmp_path / "token"))
     for name in ("RAY_AUTH_TOKEN", "HLSDSE_ADDRESS"):
@@ -126,7 +126,7 @@ def test_a_project_with_absolute_paths_reads_the_same_on_the_head(project, move_
     kernel = load_kernel(config)
     head = Head(CommandLine("label", [config], {}))
     move_to(head)
-    assert head.name == "label-work-1"
+    assert head.name == "label-desk-1"
     assert load_kernel(config).sources == kernel.sources
 
 
@@ -166,9 +166,9 @@ def test_results_come_back_with_this_machines_paths_and_replace_an_earlier_winne
     write(head.folder / "run/best/run.sh", f"cd {head.folder}").chmod(0o755)
     write(head.workspace.output_file, f"{head.folder}/run {head.workspace.db}")
 
-    assert head.fetch().output.decode() == f"{project}/work/run {project}/work/dse-db"
+    assert head.fetch().output.decode() == f"{project}/desk/run {project}/desk/dse-db"
     assert [path.name for path in Path("run/best").iterdir()] == ["run.sh"]
-    assert Path(shutil.which("run/best/run.sh")).read_text() == f"cd {project}/work"
+    assert Path(shutil.which("run/best/run.sh")).read_text() == f"cd {project}/desk"
 
 
 def test_another_users_results_go_into_the_current_folder(project, monkeypatch):
