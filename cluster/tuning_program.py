@@ -31,6 +31,7 @@ from storage.tuning import RunLog
 NODE_LOCK = Path("/tmp/hlsdse-tune.lock")
 """Not in TMPDIR, which differs between the searches that must take turns."""
 _SCRIPTS = {".py", ".sh", ".pl", ".rb", ".js", ".jl", ".lua", ".m", ".r", ".tcl", ".jar"}
+_AT_LIMIT = {Ending.TIMEOUT: RunStatus.TIMEOUT, Ending.MEMORY: RunStatus.OUT_OF_MEMORY}
 _ERROR_LINES = 12
 _LARGEST = 1e100
 """A figure beyond this is a program's way to say that it failed, and would overflow in a mean."""
@@ -86,8 +87,7 @@ class Program:
         """Whether a run of an earlier search spares a new one."""
         if stored.ok:
             return not self.spec.goal.unmetered(stored)
-        raised = stored.status is RunStatus.TIMEOUT and (stored.timeout_s or 0) < self.limits.timeout_seconds
-        return not (raised or retry_failed)
+        return not (retry_failed or stored.hit_a_limit_below(self.limits))
 
     def __call__(self, request: Request) -> Run:
         """A kill from outside may be nothing to do with the configuration, so it gets a second try."""
@@ -113,17 +113,17 @@ class Program:
                     inherit=False,
                 )
             if not outcome.succeeded:
-                status = RunStatus.TIMEOUT if outcome.ending is Ending.TIMEOUT else RunStatus.FAILED
+                status = _AT_LIMIT.get(outcome.ending, RunStatus.FAILED)
                 words = [outcome.describe(self.limits), *(_last_lines(errors) or _last_lines(output))]
                 return self._failure(request, "\n".join(words), status)
             try:
                 figures = read_figures(last_line(output), self.spec.goal.minimize, outcome.seconds, reading.watts)
             except ValueError as error:
                 return self._failure(request, str(error))
-        return Run(request, RunStatus.OK, *figures, None, self.limits.timeout_seconds, time.time())
+        return Run(request, RunStatus.OK, *figures, None, self.limits, time.time())
 
     def _failure(self, request: Request, error: str, status: RunStatus = RunStatus.FAILED) -> Run:
-        return Run(request, status, error=error, timeout_s=self.limits.timeout_seconds, finished_at=time.time())
+        return Run(request, status, error=error, limits=self.limits, finished_at=time.time())
 
 
 def read_figures(line: str, minimize: str, seconds: float, watts: float | None) -> tuple[float, float | None, float]:

@@ -4,10 +4,10 @@ import json
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,12 +16,14 @@ from dse.design import Design
 from dse.errors import InputError, SetupError
 from dse.kernel.sources import Sources
 from dse.target import Flow, Target, version_numbers
+from dse.user_text import shown, suggestion
 from storage import rows
 from storage.filters import Filters, where
 from storage.kernel_files import KernelFiles
 from storage.label_files import LABELS, LabelFiles
 from storage.records import Context, LabelSet, Record
 from storage.store import open_store
+from storage.tuning import TUNING, copy_runs
 from storage.version import FORMAT_VERSION, refuse_newer
 
 if TYPE_CHECKING:
@@ -49,9 +51,36 @@ class Database:
         """The damaged files met so far."""
         self._stamped = self._check_format()
 
+    @classmethod
+    def existing(cls, location: str, warn: Callable[[str], None] | None = None) -> Self:
+        """For a command that has nothing to do without one."""
+        database = cls(location, warn)
+        if not database.exists:
+            raise InputError(database.describe_absence())
+        return database
+
     @property
     def exists(self) -> bool:
-        return self._stamped or bool(self._store.names(LABELS) and self._kernels.names())
+        names = self._store.names
+        return self._stamped or bool((names(LABELS) and self._kernels.names()) or names(TUNING))
+
+    def describe_absence(self) -> str:
+        return f"there is no database at {self.location}. Name one with --db, or make one with `dse import`."
+
+    def describe_unknown(self, patterns: Iterable[str]) -> list[str]:
+        """A message for each name or glob that picks no kernel. An empty database has none to suggest."""
+        kernels = self.kernels()
+        known = [name for names in kernels.values() for name in names]
+        return [
+            f"{self.location} has no kernel {shown(pattern)}: {suggestion(pattern, known)}"
+            for pattern in patterns
+            if known and not any(Filters([pattern]).keeps_kernel(*kernel) for kernel in kernels.items())
+        ]
+
+    def warn_of_unknown(self, patterns: Iterable[str]) -> None:
+        """A misspelt name among good ones would go unseen, and might leave a test kernel in a training."""
+        for message in self.describe_unknown(patterns):
+            self._warn(message)
 
     def add_kernel(self, name: str, sources: Sources) -> None:
         """Keep a kernel's sources, and give this name to the records of it that are added from now on."""
@@ -78,11 +107,15 @@ class Database:
         """Take in the kernels and records of another database. Returns how many records were new."""
         added = 0
         for digest, names in other.kernels().items():
-            if sources := other._usable_sources(digest, names[0]):
+            if sources := other.sources(digest):
                 for name in names:
                     self.add_kernel(name, sources)
                 added += self._append_new(digest, other._files(digest).read())
         return added
+
+    def merge_tuning_runs(self, other: "Database") -> int:
+        """Take in the runs of `dse tune` that another database holds. Returns how many were new."""
+        return copy_runs(other._store, self._store, other._warn)
 
     def compact(self) -> tuple[int, int]:
         """Merge each kernel's files into one. Returns the number of files before and after."""
@@ -101,10 +134,12 @@ class Database:
         in_order = sorted(known.items(), key=lambda kernel: kernel[1])
         return {digest: names for digest, names in in_order if filters.keeps_kernel(digest, names)}
 
-    def sources(self, digest: str) -> Sources:
+    def sources(self, digest: str) -> Sources | None:
+        """None, with a warning, if they are absent or damaged."""
         sources = self._kernels.sources(digest)
         if sources is None:
-            raise InputError(f"{self.location} has no sources for kernel {digest}. Import or label it again.")
+            name = self._kernels.names().get(digest, [digest])[0]
+            self._warn(f"kernel {name} is left out: {self.location} lacks its sources. Import or label it again.")
         return sources
 
     def records(self, context: Context) -> list[Record]:
@@ -136,7 +171,7 @@ class Database:
         """One set for each kernel and context: real labels, or simulated ones if asked for, or for None both."""
         filters = Filters(only, exclude, flow, tool_versions=tool_versions, simulated=simulated)
         for table in self.tables(filters):
-            sources = self._usable_sources(table["kernel_digest"][0].as_py(), table["kernel"][0].as_py())
+            sources = self.sources(table["kernel_digest"][0].as_py())
             if sources is None:
                 continue
             for group in rows.groups(table, [*rows.CONTEXT_COLUMNS, "simulated"]):
@@ -183,12 +218,6 @@ class Database:
                 raise ValueError(f"kernel {digest} is not in the database: call add_kernel first")
             self._row_names[digest] = names[digest][0]
         return self._row_names[digest]
-
-    def _usable_sources(self, digest: str, name: str) -> Sources | None:
-        sources = self._kernels.sources(digest)
-        if sources is None:
-            self._warn(f"kernel {name} is left out: {self.location} lacks its sources. Import or label it again.")
-        return sources
 
     def _check_format(self) -> bool:
         """Whether the database states its format. If not, the next write does, and each file has its own say."""

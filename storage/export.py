@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 
 from dse import design_csv
 from dse.errors import InputError, SetupError
-from dse.user_text import suggestion
 from storage import rows
 from storage.database import Database
 from storage.filters import Filters
@@ -32,6 +31,7 @@ def export(db: Database, out: Path, filters: Filters) -> int:
     first = next(tables, None)
     if first is None:
         raise InputError(_nothing_matches(db, filters))
+    db.warn_of_unknown(filters.kernels)
     unfinished = out.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -86,8 +86,8 @@ _WRITERS: dict[str, Callable[[Path, Iterable[pa.Table]], int]] = {
 
 
 def _nothing_matches(db: Database, filters: Filters) -> str:
-    if filters.kernels and not db.kernels(filters) and (known := list(chain(*db.kernels().values()))):
-        return f"{db.location} has no kernel {filters.kernels[0]!r}: {suggestion(filters.kernels[0], known)}"
+    if not db.kernels(filters) and (unknown := db.describe_unknown(filters.kernels)):
+        return unknown[0]
     held = sorted({(s.part, s.clock_ns, s.tool_version or "-") for s in summarise(db, Filters(filters.kernels))})
     if not held:
         return f"{db.location} has no labels to export."

@@ -49,7 +49,12 @@ def describe_result(score: TuningScore, goal: Goal) -> str:
 def describe_runs(findings: Findings) -> str:
     runs = findings.runs
     causes = Counter("over the cap" if findings.goal.over_cap(run) else str(run.status) for run in runs)
-    words = {"over the cap": "over the cap", "timeout": "timed out", "failed": "failed"}
+    words = {
+        "over the cap": "over the cap",
+        "timeout": "timed out",
+        "out_of_memory": "out of memory",
+        "failed": "failed",
+    }
     parts = [f"{len(runs):,} runs", *(f"{causes[cause]:,} {said}" for cause, said in words.items() if causes[cause])]
     if unmetered := sum(map(findings.goal.unmetered, runs)):
         parts.append(f"{unmetered:,} with no power reading")

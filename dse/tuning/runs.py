@@ -1,12 +1,14 @@
 """Runs of the program, and the loss that HPEE makes of them."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from statistics import fmean
 from typing import NamedTuple
 
 from dse.hpee import DROPPED, Bracket, Step
+from dse.run_key import Limits
 from dse.tuning.parameters import Configuration, identity
 
 SECONDS = "seconds"
@@ -15,6 +17,7 @@ SECONDS = "seconds"
 class RunStatus(StrEnum):
     OK = "ok"
     TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out_of_memory"
     FAILED = "failed"
 
 
@@ -40,13 +43,18 @@ class Run:
     figure: float | None = None
     """What is minimised: `seconds` again, or a figure that the program printed."""
     error: str | None = None
-    timeout_s: float | None = None
+    limits: Limits = field(default_factory=Limits)
     finished_at: float = 0.0
     """In seconds since the epoch."""
 
     @property
     def ok(self) -> bool:
         return self.status is RunStatus.OK
+
+    def hit_a_limit_below(self, limits: Limits) -> bool:
+        if self.status is RunStatus.OUT_OF_MEMORY:
+            return (self.limits.memory_gb or math.inf) < (limits.memory_gb or math.inf)
+        return self.status is RunStatus.TIMEOUT and self.limits.timeout_seconds < limits.timeout_seconds
 
 
 Runs = tuple[Run, ...]

@@ -1,7 +1,7 @@
 """AutoDSE's result files (`.db`): a pickled dict from `lvN:POINT` to a second pickle, the result at that level."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +23,30 @@ FAILURES = {
     -4: Label(Status.TIMEOUT, reason="AutoDSE's time limit passed"),
 }
 NO_LATENCY = Label(Status.FAILED, reason="AutoDSE recorded no latency")
+_RESULT = "_result"
+"""What follows the kernel's name in a file's."""
 
 
 def result_files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.rglob("[!.]*.db") if file.is_file())
 
 
+def require_one_kernel(files: Sequence[Path]) -> None:
+    """AutoDSE names the knobs of all kernels alike, so one kernel's results would pass for another's."""
+    named = sorted({file.stem.partition(_RESULT)[0] for file in files if _RESULT in file.stem})
+    if len(named) > 1:
+        raise InputError(
+            f"the folder has results of both {named[0]} and {named[1]}, but --kernel and --name are for one kernel. "
+            "Leave them out, or import the files one at a time."
+        )
+
+
 def import_autodse(file: Path, options: ImportOptions, intake: Intake) -> None:
     entries = _read_entries(file)
-    space = merlin.open_kernel(_kernel_beside(file)) if options.space is None else options.space
+    try:
+        space = merlin.open_kernel(_kernel_beside(file)) if options.space is None else options.space
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
     if space.flow is not Flow.MERLIN:
         raise InputError(
             f"{file} holds Merlin's results. Give the kernel with the ACCEL pragmas that AutoDSE was given."
@@ -57,13 +72,13 @@ def _read_entries(file: Path) -> dict[bytes, bytes]:
 
 def _kernel_beside(file: Path) -> Path:
     """`NAME_kernel.c` for `NAME_result*.db`: in the same folder, or where `sources` mirrors `databases`."""
-    name = f"{file.stem.partition('_result')[0]}_kernel.c"
+    name = f"{file.stem.partition(_RESULT)[0]}_kernel.c"
     folder = file.absolute().parent
     mirrored = Path(*("sources" if part == "databases" else part for part in folder.parts))
     for source in (folder / name, mirrored / name):
         if source.is_file():
             return source
-    raise InputError(f"{file}: its kernel {name} is not beside it. Name the kernel with --kernel FILE.")
+    raise InputError(f"its kernel {name} is not beside it. Name the kernel with --kernel FILE.")
 
 
 def _tool_version(entries: dict[bytes, bytes]) -> str | None:

@@ -28,7 +28,8 @@ def import_design_file(file: Path, options: ImportOptions, intake: Intake) -> No
     kernels = sorted({str(name) for name in stated if name})
     if len(kernels) > 1:
         raise InputError(f"{file} mixes the kernels {kernels[0]} and {kernels[1]}. Import one kernel at a time.")
-    intake.store(options.name_of(space), space.kernel.sources, _read(entries, space, options.context(space), intake))
+    found = _read(entries, space, options.context(space), intake)
+    intake.store(options.name_of(space), space.kernel.sources, found, may_be_exported=True)
 
 
 def _read(entries: Mapping[str, Any], space: Space, default: Context, intake: Intake) -> Iterator[Found]:
@@ -37,8 +38,8 @@ def _read(entries: Mapping[str, Any], space: Space, default: Context, intake: In
             design = design_from_json(entry)
             if design.label is None:
                 raise InputError("it has no label")
-            space.encode([design.point])
             context = _context(entry, default, design.label.simulated)
+            space.encode([design.point])
         except InputError as error:
             intake.skip(str(error), where)
         else:
@@ -48,6 +49,8 @@ def _read(entries: Mapping[str, Any], space: Space, default: Context, intake: In
 def _context(entry: Mapping[str, Any], default: Context, simulated: bool) -> Context:
     """A design that states its own tool and target, as an exported one does, keeps them."""
     stated = {name.strip().lower(): str(value).strip() for name, value in entry.items() if value not in (None, "")}
+    if (flow := stated.get("flow", default.flow).lower()) != default.flow:
+        raise InputError(f"its flow is {shown(flow)}, but the kernel was opened for {default.flow}; see --flow")
     clock_ns = parse_number(stated["clock_ns"]) if "clock_ns" in stated else default.clock_ns
     if clock_ns is None or clock_ns <= 0:
         raise InputError(f"clock_ns is {shown(stated['clock_ns'])}; it should be a period in nanoseconds")

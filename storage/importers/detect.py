@@ -27,6 +27,8 @@ def import_path(
     progress: Callable[[str], None] = lambda _: None,
 ) -> ImportReport:
     """Add the labels at a path, or in the database at an s3:// URI. Raises InputError if none can be read."""
+    if str(path).lower().startswith(("http://", "https://")):
+        raise InputError(f"`dse import` fetches nothing. Download or clone {path}, and name the copy.")
     importer = _Importer(db, options, progress, str(path))
     try:
         report = importer.database(str(path)) if "://" in str(path) else importer.path(Path(path), nesting=0)
@@ -61,6 +63,8 @@ class _Importer:
         elif path.suffix.lower() in design_file.SUFFIXES:
             intake = self._intake(design_file.ORIGIN)
             design_file.import_design_file(path, self.options, intake)
+        elif path.suffix.lower() == ".parquet":
+            raise InputError(f"{path}: a Parquet file lacks its kernels' sources. Import the database's folder.")
         else:
             raise self._unknown()
         return intake.report
@@ -72,6 +76,8 @@ class _Importer:
         if not other.exists:
             raise self._unknown()
         report.added = self.db.merge(other)
+        if runs := self.db.merge_tuning_runs(other):
+            report.notes.append(f"added {runs:,} run(s) of `dse tune`")
         sizes = [len(table) for table in other.tables()]
         return replace(report, kernels=len(sizes), designs=sum(sizes))
 
@@ -98,6 +104,8 @@ class _Importer:
         return intake.report
 
     def _autodse_files(self, files: list[Path]) -> ImportReport:
+        if self.options.space or self.options.name:
+            autodse.require_one_kernel(files)
         intake = self._intake(autodse.ORIGIN)
         for file in files:
             try:

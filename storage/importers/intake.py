@@ -1,12 +1,12 @@
 """What every importer hands its findings to: it stores them, and keeps count of what was left out and why."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from dse.design import Design
+from dse.design import Design, Label, point_key
 from dse.kernel.sources import Sources
 from dse.run_key import Limits
 from storage import rows
@@ -56,11 +56,12 @@ class Intake:
         self._skipped: dict[str, Skipped] = {}
         self.report = ImportReport(origin)
 
-    def store(self, name: str, sources: Sources, found: Iterable[Found]) -> None:
+    def store(self, name: str, sources: Sources, found: Iterable[Found], may_be_exported: bool = False) -> None:
+        """Designs that `may_be_exported` from a database have lost their ids, and are known by their labels."""
         records = self._records(found)
         if records:
             self._db.add_kernel(name, sources)
-            self.report.added += self._db.add_new(records)
+            self.report.added += self._db.add_new(self._unknown(records) if may_be_exported else records)
             self.report.designs += len(records)
             self._digests.add(sources.digest)
             self.report.kernels = len(self._digests)
@@ -78,6 +79,15 @@ class Intake:
     def note(self, message: str) -> None:
         if message not in self.report.notes:
             self.report.notes.append(message)
+
+    def _unknown(self, records: list[Record]) -> list[Record]:
+        held: dict[tuple[Context, str], list[Label]] = defaultdict(list)
+        for context in {record.context for record in records}:
+            for record in self._db.records(context):
+                held[context, point_key(record.design.point)].append(record.label)
+        return [
+            record for record in records if record.label not in held[record.context, point_key(record.design.point)]
+        ]
 
     def _records(self, found: Iterable[Found]) -> list[Record]:
         """Ids follow from the content, so importing twice adds nothing, yet a row that the source repeats is kept."""

@@ -36,6 +36,20 @@ def test_list_counts_by_kernel_and_context(dse, location):
     assert lines[-1] == "Designs: 4. Kernels: 2."
 
 
+def test_list_tells_apart_the_settings_of_a_tool(dse, db):
+    for settings in ("config_op mul\nconfig_op add", ""):
+        db.add(record(1, tool=ToolId("vitis", "2021.1", settings)))
+    lines = dse("db", "list", "--db", db.location)[1].splitlines()
+    assert sorted("vitis 2021.1 [1]" in line for line in lines[1:3]) == [False, True]
+    assert lines[3] == "[1] config_op mul; config_op add"
+
+
+def test_a_misspelt_name_among_good_ones_is_pointed_out(dse, location):
+    status, _, error = dse("db", "list", "--db", location, "--kernel", "*other", "--kernel", "scael")
+    assert (status, error.count("has no kernel")) == (0, 1)
+    assert "did you mean 'scale'?" in error
+
+
 @pytest.mark.parametrize("name", ["out.json", "out.CSV"])
 def test_an_export_reads_back_as_a_design_file(dse, location, tmp_path, name):
     assert dse("db", "export", "--db", location, "--kernel", "scale", "--out", tmp_path / name)[0] == 0

@@ -13,6 +13,8 @@ from dse.design import Label, Status
 from dse.errors import InputError
 from dse.run_key import ToolId
 from storage.database import Database
+from storage.importers.detect import import_path
+from tests.storage import data_sets
 from tests.storage.samples import CONTEXT, FULL_LABEL, SOURCES, numbers, record
 
 FROZEN = Path(__file__).parent / "format_1"
@@ -33,6 +35,15 @@ def test_a_database_of_format_1_reads_and_takes_more(tmp_path):
     assert len(pd.read_parquet(db.location)) == 5
     assert db.compact() == (3, 1)
     assert (numbers(db), db.damaged) == ([1, 2, 3, 5], [])
+
+
+def test_imported_rows_keep_the_ids_by_which_a_second_import_knows_them(db, tmp_path):
+    kernel = data_sets.write(tmp_path / "blur_kernel.c", data_sets.MERLIN_KERNEL)
+    import_path(db, data_sets.hlsyn(tmp_path / "hlsyn"))
+    import_path(db, data_sets.gnwsis(tmp_path / "gnwsis", ["5,0.1,60,1,2,3,4,NDIR,NDIR,pipeline,NDIR,unroll_2"]))
+    import_path(db, data_sets.autodse(kernel.with_name("blur_result.db"), {"lv2:a": (0, data_sets.result(1, 50))}))
+    starts = sorted(run[:8] for run in db.to_pandas()["id"])
+    assert starts == ["5c76d79e", "6f6ab08c", "75d6f768", "b425511e", "d3fb5d8f"]
 
 
 def test_a_newer_database_is_refused_by_name(db):

@@ -86,6 +86,13 @@ def test_the_wrong_kernel_imports_nothing(db, tmp_path):
         import_path(db, data_sets.autodse(tmp_path / "result.db", RESULTS), ImportOptions(open_kernel(wrong)))
 
 
+def test_one_kernel_is_not_given_the_results_of_several(db, kernel, tmp_path):
+    for name in ("blur_result-0.db", "blur_result-1.db", "sharpen_result-0.db"):
+        data_sets.autodse(tmp_path / "results" / name, RESULTS)
+    with pytest.raises(InputError, match="results of both blur and sharpen"):
+        import_path(db, tmp_path / "results", ImportOptions(open_kernel(kernel)))
+
+
 @pytest.mark.parametrize("wrap", [lambda inner: inner, lambda inner: pickle.dumps({b"lv2:a": inner})])
 def test_neither_layer_of_a_file_can_run_code(db, kernel, tmp_path, wrap):
     (tmp_path / "result.db").write_bytes(wrap(pickle.dumps(Touches(tmp_path / "ran"))))
@@ -121,11 +128,12 @@ def test_a_design_file_imports_with_its_kernel(dse, kernel, tmp_path):
         {"point": {"__PARA__L1": 8}, "latency_cycles": 20, "simulated": True},
         {"point": {"__PARA__L1": 2}},
         {"point": {"__PARA__L7": 2}, "latency_cycles": 20},
+        {"point": {"__PARA__L1": 16}, "latency_cycles": 20, "flow": "vitis"},
     ]
     command = ["import", data_sets.write(tmp_path / "mine.json", json.dumps(designs)), "--db", tmp_path / "db"]
     assert "Name it with --kernel FILE" in dse(*command)[2]
     reports = [json.loads(dse(*command, "--kernel", kernel, "--json")[1]) for _ in range(2)]
-    assert [(report["added"], len(report["skipped"])) for report in reports] == [(2, 2), (0, 2)]
+    assert [(report["added"], len(report["skipped"])) for report in reports] == [(2, 3), (0, 3)]
     (real,) = Database(tmp_path / "db").label_sets(Flow.MERLIN)
     assert [design.point for design in real.designs] == [{"__PARA__L1": 4}]
 
@@ -141,7 +149,7 @@ def test_a_design_keeps_the_target_that_it_states(db, kernel, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["out.json", "out.csv"])
-def test_labels_keep_their_tool_settings_through_an_export(tmp_path, name):
+def test_an_export_keeps_its_tool_settings_and_adds_nothing_to_its_own_database(tmp_path, name):
     space = build_space(load_kernel(example_kernels()["matmul"]))
     sources, design = space.kernel.sources, Design(space.default, Label(Status.OK, 7))
     plain = replace(CONTEXT, kernel_digest=sources.digest)
@@ -152,3 +160,4 @@ def test_labels_keep_their_tool_settings_through_an_export(tmp_path, name):
     export(first, tmp_path / name, Filters())
     import_path(second, tmp_path / name, ImportOptions(space))
     assert [len(second.records(context)) for context in (plain, tuned)] == [1, 1]
+    assert import_path(first, tmp_path / name, ImportOptions(space)).added == 0

@@ -5,12 +5,14 @@ import pyarrow.parquet as pq
 import pytest
 
 from dse.errors import InputError
+from dse.run_key import Limits
 from dse.tuning.runs import Request, Run, RunStatus
 from storage.tuning import FORMAT_KEY, RunLog
+from tests.storage.test_format import FROZEN
 
 RUNS = [
-    Run(Request({"x": 0.1, "on": True}, None, 0), RunStatus.OK, 1.5, 4.0, 1.5, None, 60, 1.0),
-    Run(Request({"x": "=1+1"}, 27, 0), RunStatus.TIMEOUT, error="passed the limit", timeout_s=60, finished_at=2.0),
+    Run(Request({"x": 0.1, "on": True}, None, 0), RunStatus.OK, 1.5, 4.0, 1.5, None, Limits(60), 1.0),
+    Run(Request({"x": "=1+1"}, 27, 0), RunStatus.TIMEOUT, error="too slow", limits=Limits(60, 0.5), finished_at=2.0),
 ]
 
 
@@ -29,6 +31,20 @@ def parts(log):
 def test_runs_come_back_and_pandas_reads_them(log):
     assert log.read() == RUNS
     assert sorted(pd.read_parquet(str(log))["status"]) == ["ok", "timeout"]
+
+
+def test_runs_of_format_1_are_found_and_read():
+    assert RunLog.open(str(FROZEN), "any name", {"command": ["p"]}).read() == RUNS
+
+
+def test_importing_a_database_brings_its_runs_once(dse, log, tmp_path_factory):
+    home = str(tmp_path_factory.mktemp("home"))
+    assert "added 2 run(s) of `dse tune`" in dse("import", log.location, "--db", home)[2]
+    log.add(RUNS[1])
+    log.compact()
+    assert "added 1 run(s)" in dse("import", log.location, "--db", home)[2]
+    assert RunLog.open(home, "my spec", {"command": ["p"]}).read() == log.read()
+    assert "has no such labels" in dse("db", "list", "--db", home)[2]
 
 
 def test_a_merge_that_is_cut_short_repeats_nothing(log):

@@ -77,6 +77,14 @@ def test_a_time_out_stands_until_the_limit_is_raised(program):
     assert [hasty.accepts(run, False), hasty.accepts(run, True), patient.accepts(run, False)] == [True, False, False]
 
 
+def test_running_out_of_memory_stands_until_the_limit_is_raised(program):
+    tight = replace(program("sleep 60"), limits=Limits(60, 1e-6))
+    run = tight(REQUEST)
+    assert run.status is RunStatus.OUT_OF_MEMORY
+    later = [Limits(600, 1e-6), Limits(60, 1), Limits(60)]
+    assert [replace(tight, limits=limits).accepts(run, False) for limits in later] == [True, False, False]
+
+
 def test_the_meter_is_read_during_a_run(program, tmp_path):
     jetpack5(tmp_path, "1-0040", (1, "VDD_IN", 5000, 1200))
     assert replace(program("true"), meter=find_jetson(tmp_path))(REQUEST).power_w == pytest.approx(6)

@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from cluster.cli import console, options
-from dse.errors import InputError
 from dse.target import Flow
 
 if TYPE_CHECKING:
-    from storage.database import Database
     from storage.summary import Summary
 
 db = Typer(help="List, export and compact the database of labels.", no_args_is_help=True)
@@ -46,13 +44,14 @@ def list_(
     from storage.summary import summarise
 
     database = Database(location, warn=console.warn)
+    database.warn_of_unknown(kernels or ())
     summaries = summarise(database, Filters(kernels or (), (), flow, part, clock, versions or (), simulated))
     if json:
         console.print_json([asdict(summary) for summary in summaries])
     elif summaries:
         _print_summaries(summaries)
     if not database.exists:
-        console.note(_no_database(database))
+        console.note(database.describe_absence())
     elif not summaries:
         console.note(f"{database.location} has no such labels.")
 
@@ -70,11 +69,12 @@ def export(
     json: options.Json = False,
 ) -> None:
     """Write labelled designs to a design file, or to one Parquet file."""
+    from storage.database import Database
     from storage.export import export as export_designs
     from storage.filters import Filters
 
     filters = Filters(kernels or (), (), flow, part, clock, versions or (), simulated)
-    count = export_designs(_open_existing(location), out, filters)
+    count = export_designs(Database.existing(location, console.warn), out, filters)
     if json:
         console.print_json({"designs": count, "out": str(out)})
     else:
@@ -84,7 +84,9 @@ def export(
 @db.command()
 def compact(location: options.Db = options.DEFAULT_DB, json: options.Json = False) -> None:
     """Merge each kernel's files into one. This is safe while jobs are running."""
-    database = _open_existing(location)
+    from storage.database import Database
+
+    database = Database.existing(location, console.warn)
     before, after = database.compact()
     if json:
         console.print_json({"files_before": before, "files_after": after, "damaged": database.damaged})
@@ -92,32 +94,25 @@ def compact(location: options.Db = options.DEFAULT_DB, json: options.Json = Fals
         console.out.print(f"Files of labels: {before:,} before, {after:,} now.")
 
 
-def _open_existing(location: str) -> "Database":
-    from storage.database import Database
-
-    database = Database(location, warn=console.warn)
-    if not database.exists:
-        raise InputError(_no_database(database))
-    return database
-
-
-def _no_database(database: "Database") -> str:
-    return f"there is no database at {database.location}. Name one with --db, or make one with `dse import`."
-
-
 def _print_summaries(summaries: "list[Summary]") -> None:
     """Plain columns that are never cut or wrapped, so that names can be copied and lines searched."""
+    from hls_adapters.output import quote
     from storage.filters import SHORT_DIGEST
 
+    # Settings can be long scripts, so they are numbered in the table and spelt out below it.
+    settings = list(dict.fromkeys(s.tool_settings for s in summaries if s.tool_settings and not s.simulated))
     words, counts = ["kernel", "digest", "flow", "tool", "part"], ["clock", "designs", *summaries[0].statuses]
     lines = [[*words, *counts]]
     for s in summaries:
-        tool = "simulated" if s.simulated else f"{s.tool} {s.tool_version or ''}"
+        mark = f"[{settings.index(s.tool_settings) + 1}]" if s.tool_settings in settings else None
+        tool = "simulated" if s.simulated else " ".join(filter(None, (s.tool, s.tool_version, mark)))
         figures = [f"{s.clock_ns:g}", *(f"{count:,}" for count in (s.designs, *s.statuses.values()))]
         lines.append([s.kernel, s.kernel_digest[:SHORT_DIGEST], s.flow, tool, s.part, *figures])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (cell.ljust(widths[at]) if at < len(words) else cell.rjust(widths[at]) for at, cell in enumerate(line))
         console.out.print("  ".join(cells), style="bold" if line is lines[0] else None, soft_wrap=True)
+    for number, text in enumerate(settings, 1):
+        console.out.print(f"[{number}] {quote('; '.join(text.splitlines()))}", soft_wrap=True)
     kernels = len({s.kernel_digest for s in summaries})
     console.out.print(f"Designs: {sum(s.designs for s in summaries):,}. Kernels: {kernels:,}.")
