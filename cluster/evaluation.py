@@ -10,21 +10,42 @@ import numpy as np
 from cluster.cli.console import warn
 from cluster.progress import Progress
 from cluster.runtime import connect
-from cluster.training import Placement, train_with_progress
+from cluster.training import Placement, clear_checkpoints, train_with_progress
 from cluster.training_plan import LEAST_TIMED_LABELS, plan_training, tasks_of
+from dse.design import Label
+from dse.directives import Rows
 from dse.errors import InputError
 from dse.kernel.parse import parse_kernel
-from dse.space import build_space
+from dse.space import Space, build_space
 from dse.surrogate.episodes import Task
 from dse.surrogate.evaluation import Protocol, measure
 from dse.surrogate.model import Model
 from dse.surrogate.settings import Method, Recipe, Schedule
-from dse.target import Flow
+from dse.target import Flow, Target
 from storage.database import Database
 from storage.records import LabelSet
 
 Results = dict[str, dict[str, dict[str, np.ndarray]]]
 """For each contender, case and measure, its value in each draw."""
+ALL = "all"
+"""Stands for all the cases together, so no case has this name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """The labels of a held-out kernel for one target."""
+
+    name: str
+    space: Space
+    target: Target
+    rows: Rows
+    labels: list[Label]
+
+    @staticmethod
+    def of(name: str, labels: LabelSet) -> "Case":
+        space = build_space(parse_kernel(labels.sources), labels.context.flow)
+        rows = space.encode([design.point for design in labels.designs])
+        return Case(name, space, labels.context.target, rows, [d.label for d in labels.designs if d.label])
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,20 +59,25 @@ class KernelSplit:
     simulated: bool = False
 
     def training_tasks(self, database: Database, flow: Flow) -> list[Task]:
+        database.warn_of_unknown((*self.only, *self.exclude))
         exclude = (*self.exclude, *self.test)
         return tasks_of(database.label_sets(flow, self.only, exclude, self.tool_versions, self.simulated), flow, warn)
 
-    def test_sets(self, database: Database, flow: Flow) -> list[LabelSet]:
+    def test_cases(self, database: Database, flow: Flow) -> list[Case]:
         found = database.label_sets(flow, self.test, (), self.tool_versions, self.simulated)
-        usable = [labels for labels in found if _timed(labels) >= LEAST_TIMED_LABELS]
+        usable = sorted((labels for labels in found if _timed(labels) >= LEAST_TIMED_LABELS), key=lambda s: s.name)
         if not usable:
-            raise InputError(
-                f"{database.location} has no {flow} labels for the test kernels {', '.join(self.test)}: "
-                "import HLSyn, or name others with --test"
+            kind = f"{'simulated' if self.simulated else 'real'} {flow} labels"
+            versions = f" of version {' or '.join(self.tool_versions)}" if self.tool_versions else ""
+            advice = (
+                "import HLSyn, or name others with --test" if self.test == PAPER_SPLIT.test else "see `dse db list`"
             )
-        return sorted(usable, key=lambda labels: labels.name)
+            raise InputError(f"{database.location} has too few {kind}{versions} for {', '.join(self.test)}: {advice}")
+        database.warn_of_unknown(self.test)
+        return list(map(Case.of, _case_names(usable), usable))
 
 
+PAPER_ITERATIONS = 5000
 PAPER_SPLIT = KernelSplit(
     test=("jacobi-1d", "fdtd-2d", "gemm-p", "3mm", "gemver"),
     only=("aes", "atax", "gemm-blocked", "gemm-ncubed", "mvt", "spmv-crs", "spmv-ellpack", "stencil", "nw"),
@@ -70,14 +96,21 @@ def train_rivals(
     tasks: Sequence[Task], recipe: Recipe, schedule: Schedule, validate: Sequence[str], placement: Placement, out: Path
 ) -> dict[str, Model]:
     """Train the same network on the same episodes, once by each method, and save both in `out`."""
-    plans = {method: plan_training(tasks, replace(recipe, method=method), schedule, validate) for method in Method}
+    plans = {
+        out / f"{recipe.arch}-{method}.safetensors": plan_training(
+            tasks, replace(recipe, method=method), schedule, validate
+        )
+        for method in (Method.SUPERVISED, Method.MAML)
+    }
     models = {}
     with connect():
-        for method in (Method.SUPERVISED, Method.MAML):
-            path = out / f"{recipe.arch}-{method}.safetensors"
-            models[str(path)] = train_with_progress(f"train ({method})", plans[method], placement)
-            models[str(path)].save(path)
-    return models
+        for path, plan in plans.items():
+            models[path] = train_with_progress(f"train ({plan.model.recipe.method})", plan, placement)
+            models[path].save(path)
+    # Only now, so that a kill during the second training does not cost the first.
+    for path, plan in plans.items():
+        clear_checkpoints(plan, placement, models[path])
+    return {str(path): model for path, model in models.items()}
 
 
 def contenders_of(models: Mapping[str, Model]) -> list[Contender]:
@@ -93,18 +126,17 @@ def contenders_of(models: Mapping[str, Model]) -> list[Contender]:
     return contenders
 
 
-def compare(contenders: Sequence[Contender], held_out: Sequence[LabelSet], protocol: Protocol) -> Results:
+def compare(contenders: Sequence[Contender], cases: Sequence[Case], protocol: Protocol) -> Results:
     results: Results = {contender.name: {} for contender in contenders}
-    with Progress("test", len(contenders) * len(held_out), unit="cases") as progress:
-        for case, labels in zip(_case_names(held_out), held_out, strict=True):
-            if any(labels.sources.digest in contender.model.facts["kernels"] for contender in contenders):
-                warn(f"a model was trained on {labels.name}, so its figures there say nothing of new kernels")
-            space = build_space(parse_kernel(labels.sources), labels.context.flow)
-            rows = space.encode([design.point for design in labels.designs])
-            outcomes = [design.label for design in labels.designs if design.label]
+    trained_on = {digest for contender in contenders for digest in contender.model.facts.get("kernels", ())}
+    if seen := [case.name for case in cases if case.space.kernel.sources.digest in trained_on]:
+        warn(f"a model was trained on {', '.join(seen)}, so its figures there say nothing of new kernels")
+    with Progress("test", len(contenders) * len(cases), unit="cases") as progress:
+        for case in cases:
             for contender in contenders:
-                predictor = contender.model.predictor(space, labels.context.target)
-                results[contender.name][case] = measure(predictor, rows, outcomes, protocol, adapt=contender.adapts)
+                predictor = contender.model.predictor(case.space, case.target)
+                scores = measure(predictor, case.rows, case.labels, protocol, adapt=contender.adapts)
+                results[contender.name][case.name] = scores
                 progress.advance()
     return results
 
@@ -124,4 +156,4 @@ def _case_names(held_out: Sequence[LabelSet]) -> list[str]:
     ]
     columns = [[labels.name for labels in held_out], *(column for column in details if len(set(column)) > 1)]
     names = [" ".join(words) for words in zip(*columns, strict=True)]
-    return [name if names.count(name) == 1 else f"{name} #{index + 1}" for index, name in enumerate(names)]
+    return [name if [*names, ALL].count(name) == 1 else f"{name} #{index + 1}" for index, name in enumerate(names)]

@@ -11,14 +11,14 @@ from matplotlib.figure import Figure
 from rich.table import Column, Table
 
 from cluster.cli import console
-from cluster.evaluation import Results
+from cluster.evaluation import ALL, Results
 from dse.design import RESOURCES
+from dse.errors import SetupError
 from dse.surrogate.evaluation import MEASURES, RMSE_MEASURES, Protocol
 from dse.surrogate.model import Model
 from dse.user_text import write_text
 
 FORMAT_VERSION = 1
-ALL = "all"
 
 _TITLES = {"rmse_sum": "Summed RMSE", "best_ratio": "Best latency found / best recorded"}
 _DETAILS = {
@@ -42,12 +42,14 @@ def summarise(results: Results, models: Mapping[str, Model], protocol: Protocol,
         "format_version": FORMAT_VERSION,
         "simulated": simulated,
         "protocol": asdict(protocol),
-        "models": {
-            path: {"arch": model.recipe.arch, "method": model.recipe.method, "iterations": model.facts["iterations"]}
-            for path, model in models.items()
-        },
+        "models": {path: _describe(model) for path, model in models.items()},
         "results": summary,
     }
+
+
+def _describe(model: Model) -> dict[str, Any]:
+    recipe, iterations = model.recipe, model.facts.get("iterations", 0)
+    return {"arch": recipe.arch, "method": recipe.method, "iterations": iterations, "simulated": model.simulated}
 
 
 def _over_cases(measure: str, cases: list[np.ndarray]) -> np.ndarray:
@@ -82,7 +84,10 @@ def _table(title: str, contenders: list[str], rows: Mapping[str, list[dict[str, 
 def write_report(summary: dict[str, Any], folder: Path) -> list[Path]:
     figures, plot = folder / "evaluation.json", folder / "evaluation.png"
     write_text(figures, json.dumps(summary, indent=1) + "\n")
-    _plot(summary).savefig(plot, dpi=110)
+    try:
+        _plot(summary).savefig(plot, dpi=110)
+    except OSError as error:
+        raise SetupError(f"cannot write {plot}: {error.strerror}") from None
     return [figures, plot]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 import shutil
 import threading
@@ -18,11 +19,12 @@ import ray.train
 from ray.train.v2.api.config import ScalingConfig
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
+from cluster.cli.console import note
 from cluster.metrics import record_training_loss
 from cluster.progress import Progress
 from cluster.training_plan import TrainingPlan
 from cluster.training_worker import MODEL, NEWS, work
-from dse.errors import SetupError
+from dse.errors import InputError, SetupError
 from dse.surrogate.model import Model, load_model
 
 _RESTARTS = 3
@@ -34,18 +36,20 @@ Listener = Callable[[dict[str, Any]], None]
 @dataclass(frozen=True, slots=True)
 class Placement:
     folder: Path
-    """Where checkpoints are kept until the job ends."""
+    """Where checkpoints are kept until the model is saved."""
     shared: bool = False
     """Whether every node sees that folder. If not, the workers stay on this node."""
     workers: int | None = None
     """Default: one for each CPU or GPU, up to one for each episode of a step."""
     gpu: bool = False
 
+    def checkpoints(self, plan: TrainingPlan) -> Path:
+        return self.folder.resolve() / f"train-{plan.digest()}"
+
 
 def train(plan: TrainingPlan, placement: Placement, listener: Listener = lambda news: None) -> Model:
     """Run the job on the connected Ray, and return the model that did best on the validation kernels."""
-    name = f"train-{plan.digest()}"
-    folder = placement.folder.resolve() / name
+    folder, scaling = placement.checkpoints(plan), _scaling(plan, placement)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -62,9 +66,9 @@ def train(plan: TrainingPlan, placement: Placement, listener: Listener = lambda 
             "one_machine": not placement.shared,
             "deadline": None if seconds is None else time.time() + seconds,
         },
-        scaling_config=_scaling(plan, placement),
+        scaling_config=scaling,
         run_config=ray.train.RunConfig(
-            name=name,
+            name=folder.name,
             storage_path=str(folder.parent),
             failure_config=ray.train.FailureConfig(max_failures=_RESTARTS),
             checkpoint_config=ray.train.CheckpointConfig(num_to_keep=2),
@@ -73,14 +77,33 @@ def train(plan: TrainingPlan, placement: Placement, listener: Listener = lambda 
     try:
         checkpoint = _fit(job, folder / NEWS, listener).checkpoint
     except ray.train.TrainingFailedError as error:
-        cause = str(error).strip().splitlines()[-1]
+        cause = str(error).strip().splitlines()[-1].rstrip(".")
+        if "LinAlgError" in cause:  # Weights that have blown up give the Gaussian process no covariance.
+            raise _diverged(folder) from None
         raise SetupError(f"training failed: {cause}. The same command resumes from {folder}") from None
     assert checkpoint, "the last iteration always reports one"
     with checkpoint.as_directory() as saved:
         model = load_model(Path(saved) / MODEL, plan.model.flow)
-    if model.facts["iterations"] == plan.schedule.iterations:
-        shutil.rmtree(folder, ignore_errors=True)
+    if not math.isfinite(model.facts["validation_rmse_sum"]):
+        raise _diverged(folder)
     return model
+
+
+def _diverged(checkpoints: Path) -> InputError:
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    return InputError("the training diverged. Lower --beta or --alpha.")
+
+
+def clear_checkpoints(plan: TrainingPlan, placement: Placement, saved: Model) -> None:
+    """Remove the checkpoints behind a model that has been saved, unless its training can go on."""
+    done, folder = saved.facts["iterations"], placement.checkpoints(plan)
+    if done < plan.schedule.iterations:
+        note(
+            f"The time limit ended the training at {done:,} of {plan.schedule.iterations:,} iterations. "
+            f"The same command goes on from the checkpoints in {folder}."
+        )
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def train_with_progress(title: str, plan: TrainingPlan, placement: Placement) -> Model:

@@ -30,7 +30,7 @@ def evaluate(
     tool_versions: training.ToolVersions = None,
     simulated: training.Simulated = False,
     arch: training.ArchChoice = None,
-    iterations: training.Iterations = 5000,
+    iterations: training.Iterations = None,
     tasks_per_step: training.TasksPerStep = None,
     shots: training.Shots = 20,
     inner_steps: training.InnerSteps = None,
@@ -46,7 +46,7 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Compare unadapted, fine-tuned and meta-learned models on kernels that they have not seen."""
-    from cluster.evaluation import PAPER_SPLIT, KernelSplit, compare, contenders_of, train_rivals
+    from cluster.evaluation import PAPER_ITERATIONS, PAPER_SPLIT, KernelSplit, compare, contenders_of, train_rivals
     from cluster.evaluation_report import show, summarise, write_report
     from cluster.training import Placement
     from dse.surrogate.evaluation import Protocol
@@ -59,14 +59,17 @@ def evaluate(
         raise InputError(f"--out {out} is a file; name a folder")
     split = KernelSplit(test, only or (), exclude or ()) if test else PAPER_SPLIT
     split = replace(split, tool_versions=tool_versions or split.tool_versions, simulated=simulated)
-    database = Database(db, console.warn)
-    held_out = split.test_sets(database, flow)
+    database = Database.existing(db, console.warn)
+    cases = split.test_cases(database, flow)
     if models:
+        shaping = (arch, iterations, tasks_per_step, inner_steps, alpha, beta, time_limit)
+        if only or exclude or validate or any(option is not None for option in shaping):
+            console.warn("a --model is tested as it is, so the options for training are ignored")
         named = {str(path): load_model(path, flow) for path in models}
     else:
         recipe = Recipe.default(arch or Arch.LOOP_GRAPH, Method.MAML).as_published()
         tasks = split.training_tasks(database, flow)
-        schedule = replace(Schedule.default(recipe.arch, len(tasks)), validations=20)
+        schedule = replace(Schedule.default(recipe.arch, len(tasks)), iterations=PAPER_ITERATIONS, validations=20)
         schedule = replace(schedule, second_order=second_order, max_seconds=time_limit, seed=seed)
         named = train_rivals(
             tasks,
@@ -77,7 +80,7 @@ def evaluate(
             out,
         )
     protocol = Protocol(shots or Protocol().shots, draws, checked, max_util, seed)
-    summary = summarise(compare(contenders_of(named), held_out, protocol), named, protocol, simulated)
+    summary = summarise(compare(contenders_of(named), cases, protocol), named, protocol, simulated)
     written = write_report(summary, out)
     if json:
         console.print_json(summary)

@@ -42,8 +42,8 @@ def train(
     json: options.Json = False,
 ) -> None:
     """Meta-train a surrogate on the database. The same command resumes an interrupted training."""
-    from cluster.runtime import connect
-    from cluster.training import Placement, train_with_progress
+    from cluster.runtime import connect, in_job
+    from cluster.training import Placement, clear_checkpoints, train_with_progress
     from cluster.training_plan import plan_training, tasks_of
     from dse.surrogate.model import Model, load_model
     from storage.database import Database
@@ -63,7 +63,10 @@ def train(
         recipe = Recipe.default(arch or Arch.LOOP_GRAPH, method or Method.MAML)
         start = training.with_given(recipe, members=members, inner_steps=inner_steps, alpha=alpha)
 
-    labels = Database(db, console.warn).label_sets(flow, only or (), exclude or (), tool_versions or (), simulated)
+    database = Database.existing(db, console.warn)
+    if not in_job():  # A job is sent only the kernels that were chosen.
+        database.warn_of_unknown([*(only or ()), *(exclude or ())])
+    labels = database.label_sets(flow, only or (), exclude or (), tool_versions or (), simulated)
     tasks = tasks_of(labels, flow, console.warn)
     usual = Schedule.default(recipe.arch, len(tasks))
     schedule = replace(
@@ -82,6 +85,7 @@ def train(
     with connect():
         trained = train_with_progress("train", plan, placement)
     trained.save(out)
+    clear_checkpoints(plan, placement, trained)
 
     facts = trained.facts
     if json:
