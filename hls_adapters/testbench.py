@@ -164,4 +164,8 @@ def _host_verdict(outcome: Outcome, job: Job, folder: Path) -> tuple[Verdict, st
 def _complaint(folder: Path) -> str:
     """The first line in which a compiler or a simulator complains."""
     match = _COMPLAINT.search(tail(folder / LOG).decode(errors="replace"))
-    return quote(match[0]) if match else ""
+    if match is None:
+        return ""
+    # The parser sees only what synthesis does, so a header under `#ifndef __SYNTHESIS__` has not been gathered.
+    lacks_header = re.search(r"fatal error: .*(No such file|file not found)", match[0])
+    return quote(match[0]) + ("; give a header that only simulation needs with --testbench" if lacks_header else "")
