@@ -15,7 +15,7 @@ from dse.directives import Rows
 from dse.hpee import Bracket, Rung, plan, run_band
 from dse.kernel.load import load_kernel
 from dse.prediction import Floats
-from dse.search.band import ROUND_SIZE, Loss, Refinement, search_band
+from dse.search.band import Loss, Refinement, search_band
 from dse.search.domain import Domain, WholeSpace
 from dse.search.history import History
 from dse.search.objective import Objective
@@ -40,9 +40,10 @@ def best_found(domain: Domain, loss: Loss, brackets: tuple[Bracket, ...], seed: 
 
 
 def compare(domain: Domain, loss: Loss, max_resource: int, eta: int, seed: int) -> dict[str, tuple[float, int]]:
-    """Bracket 0 gets whole arms, rounded up, so it never has fewer predictions."""
-    band = best_found(domain, loss, plan(max_resource, eta), seed)
-    arms = math.ceil(band[1] / (max_resource * ROUND_SIZE + 1))
+    """Bracket 0 gets whole arms, rounded up, so it never has fewer rounds."""
+    brackets = plan(max_resource, eta)
+    band = best_found(domain, loss, brackets, seed)
+    arms = math.ceil(sum(bracket.cost for bracket in brackets) / max_resource)
     return {
         "HPEE": band,
         "bracket 0": best_found(domain, loss, (Bracket((Rung(arms, max_resource),)),), seed),

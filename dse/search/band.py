@@ -1,7 +1,7 @@
 """HPEE on an HLS space. An arm is a starting design, and a unit of resource is one round of refinement around it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from dse.prediction import Floats
 from dse.search.domain import Domain, first_places
 
 ROUND_SIZE = 32
-"""The neighbours that one round of refinement scores."""
+"""The designs that one round of refinement scores, all new to its arm."""
+_DRAWN = 4 * ROUND_SIZE
 _KEPT_BY_AN_ARM = 32
 _STAY_WITH_BEST = 0.4
-"""The other rounds start from a runner-up, which gets an arm off a plateau or a local optimum."""
+"""After a round with no gain, the others start from a runner-up, which gets an arm off a plateau or a local optimum."""
+_MIXES = 12
+_MIX_CHANCE = 0.6
+_LEAST_GAIN = 1e-3
 
 Loss = Callable[[Rows], Floats]
 """Scores a batch of designs with the surrogate; lower is better. It must pickle."""
@@ -37,6 +41,18 @@ class Finds:
 
 
 @dataclass(frozen=True, slots=True)
+class Climb:
+    """How far an arm has come."""
+
+    finds: Finds
+    scored: Rows
+    centre: Rows
+    """The design that the last round started from."""
+    gains: Rows
+    """The designs of that round that were better than it, best first."""
+
+
+@dataclass(frozen=True, slots=True)
 class Refinement:
     """Takes an arm further. Its loss is the best that it has reached, so more resource can only lower it."""
 
@@ -44,18 +60,49 @@ class Refinement:
     loss: Loss
     seed: int
 
-    def __call__(self, step: Step[Rows, Finds]) -> tuple[float, Finds]:
+    def __call__(self, step: Step[Rows, Climb]) -> tuple[float, Climb]:
         rng = np.random.default_rng([self.seed, step.bracket.s, step.index, step.rung])
-        finds = step.state or Finds(step.arm[None], self.loss(step.arm[None]))
+        start = step.arm[None]
+        climb = step.state or Climb(Finds(start, self.loss(start)), start, step.arm, start[:0])
         for _ in range(step.resource - step.spent):
-            centre = finds.rows[min(rng.geometric(_STAY_WITH_BEST), len(finds.rows)) - 1]
-            rows = self.domain.around(centre, ROUND_SIZE, rng)
-            finds = Finds.best_of([finds, Finds(rows, self.loss(rows))], _KEPT_BY_AN_ARM)
-        return float(finds.losses[0]), finds
+            climb = self._round(climb, rng)
+        return float(climb.finds.losses[0]), climb
+
+    def _round(self, climb: Climb, rng: np.random.Generator) -> Climb:
+        finds = climb.finds
+        pick = 0 if len(climb.gains) else min(rng.geometric(_STAY_WITH_BEST), len(finds.rows)) - 1
+        centre = finds.rows[pick]
+        mixes = _new(self._mixes(climb, rng), climb.scored)[:_MIXES]
+        rows = _new(np.concatenate([mixes, self.domain.around(centre, _DRAWN, rng)]), climb.scored)[:ROUND_SIZE]
+        if not len(rows):
+            return replace(climb, gains=rows)
+        found = Finds.best_of([Finds(rows, self.loss(rows))], ROUND_SIZE)
+        gains = found.rows[found.losses < finds.losses[pick] - _LEAST_GAIN]
+        return Climb(
+            Finds.best_of([finds, found], _KEPT_BY_AN_ARM), np.concatenate([climb.scored, rows]), centre, gains
+        )
+
+    def _mixes(self, climb: Climb, rng: np.random.Generator) -> Rows:
+        """Designs that make several of the last round's gainful moves at once, since gains in separate loops add up.
+
+        An arm so shows within a few rounds where it will end, which is what halving needs.
+        """
+        if len(climb.gains) < 2:
+            return climb.gains[:0]
+        mixes = np.tile(climb.centre, (ROUND_SIZE, 1))
+        for gain in climb.gains[:_MIXES][::-1]:
+            mixes = np.where((gain != climb.centre) & (rng.random((ROUND_SIZE, 1)) < _MIX_CHANCE), gain, mixes)
+        return self.domain.nearest(mixes)
+
+
+def _new(rows: Rows, scored: Rows) -> Rows:
+    """The distinct rows that are not among the scored, in order."""
+    both = np.concatenate([scored, rows])
+    return both[[index for index in first_places(both) if index >= len(scored)]]
 
 
 def search_band(runner: BandRunner, brackets: Sequence[Bracket], starts: Rows, refinement: Refinement) -> Finds:
     """Run the brackets from these starting designs, and gather what every arm had found when it stopped."""
     scores = runner(brackets, list(starts), refinement)
-    last = {(score.step.bracket.s, score.step.index): score.state for score in scores}
+    last = {(score.step.bracket.s, score.step.index): score.state.finds for score in scores}
     return Finds.best_of(list(last.values()), _KEPT_BY_AN_ARM * len(last))

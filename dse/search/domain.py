@@ -32,6 +32,9 @@ class Domain(Protocol):
     def around(self, row: Rows, count: int, rng: np.random.Generator) -> Rows:
         """Up to `count` designs that differ little from this one. They may repeat."""
 
+    def nearest(self, rows: Rows) -> Rows:
+        """For each row, which may be any mix of knob values, a design of the domain that is like it."""
+
     def point(self, row: Rows) -> Point:
         """The design as the tool is to see it."""
 
@@ -58,6 +61,9 @@ class WholeSpace:
         once = self.space.neighbours(np.tile(row, (count, 1)), rng)
         further = rng.random((count, 1)) < _SECOND_STEP_CHANCE
         return np.where(further, self.space.neighbours(once, rng), once)
+
+    def nearest(self, rows: Rows) -> Rows:
+        return self.space.repair(rows)
 
     def point(self, row: Rows) -> Point:
         return self.space.decode(row[None])[0]
@@ -97,6 +103,10 @@ class Candidates:
         apart = distances(self.geometry.place(row[None]), self._places[looked_at])[0]
         blurred = apart * rng.lognormal(sigma=0.5, size=len(apart))
         return self._rows[looked_at][np.argsort(blurred, kind="stable")[:count]]
+
+    def nearest(self, rows: Rows) -> Rows:
+        looked_at = slice(None, None, 1 + self.size // _MOST_COMPARED)
+        return self._rows[looked_at][distances(self.geometry.place(rows), self._places[looked_at]).argmin(axis=1)]
 
     def point(self, row: Rows) -> Point:
         return self._points[row.tobytes()]

@@ -5,7 +5,7 @@ from dse.design import Design, Label, Status, point_key
 from dse.hpee import plan, run_band
 from dse.pareto import hypervolume
 from dse.search.acquisition import log_costs
-from dse.search.band import Refinement
+from dse.search.band import ROUND_SIZE, Refinement
 from dse.search.domain import Candidates
 from dse.search.geometry import distances
 from dse.search.objective import Objective
@@ -145,6 +145,32 @@ def test_an_arm_only_improves_with_more_resource(whole):
         losses.setdefault(score.step.index, []).append(score.loss)
     assert all(path == sorted(path, reverse=True) for path in losses.values())
     assert any(path[-1] < path[0] for path in losses.values())
+
+
+def batches_of_an_arm(domain, start, rounds):
+    batches = []
+
+    def loss(rows):
+        batches.append(rows)
+        return toy.landscape(domain.space, rows)[0]
+
+    run_band([plan(rounds, 3)[-1].limited_to(1)], [start], Refinement(domain, loss, seed=0))
+    return batches
+
+
+def test_an_arm_scores_no_design_twice_and_outlasts_a_short_list(toy_space, whole):
+    few = Candidates(toy_space, [{"U0": factor} for factor in (1, 2, 4, 8)])
+    for domain, count in ((whole, 1 + 9 * ROUND_SIZE), (few, 4)):
+        scored = np.concatenate(batches_of_an_arm(domain, domain.sample(1, np.random.default_rng(0))[0], 9))
+        assert len(np.unique(scored, axis=0)) == len(scored) <= count
+        assert len(scored) > count * 3 // 4
+
+
+def test_an_arm_makes_the_gainful_moves_of_a_round_together(toy_space, whole):
+    start = toy_space.encode([toy_space.default])[0]
+    _, first, second, _ = batches_of_an_arm(whole, start, 3)
+    assert (first != start).sum(axis=1).max() <= 2
+    assert (second != start).sum(axis=1).max() > 4
 
 
 def test_surprises_widen_the_uncertainty():
