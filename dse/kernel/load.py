@@ -27,6 +27,9 @@ def load_kernel(
     flags: Sequence[str] = (),
 ) -> Kernel:
     """Reads a kernel from its main source file or its `hls.cfg`, to which the other arguments add."""
+    for name, given in {"sources": sources, "include_dirs": include_dirs, "defines": defines, "flags": flags}.items():
+        if isinstance(given, str | Path):
+            raise TypeError(f"{name} takes a list, such as [{str(given)!r}]")
     for folder in include_dirs:
         if not Path(folder).is_dir():
             raise InputError(f"The include folder {folder} does not exist. Check the path given with -I.")

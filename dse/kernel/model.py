@@ -5,7 +5,7 @@ arguments resolved to the caller's arrays. Both copies of a loop have the same n
 Loops, arrays, calls and operations refer to each other by their index in the kernel's tuples.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
@@ -37,8 +37,8 @@ class Pragma:
     position: Position
     end: int
     """The offset just past the pragma's text, before its line ending."""
-    numbers: tuple[tuple[str, int], ...] = ()
-    """The options whose values are integers, with macros and named constants worked out."""
+    numbers: tuple[tuple[str, int], ...] = field(default=(), compare=False)
+    """The options whose values are integers, worked out. Between the instances of a template, only these differ."""
 
     def option(self, key: str) -> str | None:
         return dict(self.options).get(key)

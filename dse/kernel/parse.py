@@ -33,7 +33,7 @@ def parse_kernel(sources: Sources, display: Callable[[str], str] = str) -> Kerne
         index = Index(sources, root, display)
         program = Program(index)
         top = find_top(program, sources.top, main)
-        placement = Placement(index.pragmas(program.local_constant), reachable(top), index.texts)
+        placement = Placement(program, reachable(top))
         trace = Interpreter(placement).run(top, program.statics)
         if not trace.loops:
             raise InputError(

@@ -1,6 +1,5 @@
 """Reads a Vitis project's `hls.cfg`: its sources, flags, top function, part and clock."""
 
-import codecs
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from dse.errors import InputError
 from dse.kernel import limits
 from dse.kernel.sources import FORCED_INCLUDE, HEADER_SUFFIXES
+from dse.user_text import read_text
 
 _CLOCK = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ns|ps|mhz|ghz|hz)?", re.IGNORECASE)
 _COMMENT = re.compile(r"(^|\s)#.*|^\s*;.*")
@@ -98,13 +98,8 @@ def split_flags(words: Sequence[str], folder: Path) -> tuple[tuple[Path, ...], t
 
 
 def _settings(path: Path) -> Iterator[_Setting]:
-    try:
-        limits.check(path.stat().st_size, limits.SOURCE_BYTES, "bytes", path, "Is it really a project's hls.cfg?")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for number, written in enumerate(content.decode("utf-16" if wide else "utf-8-sig", "replace").splitlines(), 1):
+    text = read_text(path, limits.SOURCE_BYTES).replace("\N{NO-BREAK SPACE}", " ")
+    for number, written in enumerate(text.splitlines(), 1):
         line = _COMMENT.sub("", written).strip()
         if not line or line.startswith("["):
             continue

@@ -40,7 +40,7 @@ class Sources:
     def with_files(self, changed: dict[str, bytes]) -> "Sources":
         return replace(self, files=tuple(sorted((dict(self.files) | changed).items())))
 
-    def write_to(self, folder: Path) -> None:
+    def write_to(self, folder: Path | str) -> None:
         for path, content in self.files:
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
+            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, path).write_bytes(content)

@@ -269,6 +269,10 @@ class Function:
     body: Statement | None = None
 
 
+def holds(owner: Function | Repetition, file: str, offset: int) -> bool:
+    return owner.position is not None and owner.position.file == file and offset in owner.span
+
+
 def convert(result: Type, operand: Expression) -> Expression:
     """The operand as another type. Only numbers and pointers change."""
     if isinstance(operand, LibraryCall) and operand.type.is_address and result.is_address:

@@ -55,6 +55,12 @@ def test_a_configuration_as_windows_saves_it(write):
     plain = read_project(write(PROJECT))
     saved = "\ufeff" + PROJECT["p/hls.cfg"].replace("\n", " \r\n").replace("syn.file=src/", "SYN.FILE = src\\")
     assert read_project(write({"p/hls.cfg": saved})) == plain
+    assert read_project(write({"p/hls.cfg": saved.replace(" ", "\N{NO-BREAK SPACE}")})) == plain
+
+
+def test_one_text_is_not_taken_for_a_list_of_its_letters(write):
+    with pytest.raises(TypeError, match=r"flags takes a list, such as \['-O2'\]"):
+        load_kernel(write(PROJECT), flags="-O2")
 
 
 @pytest.mark.parametrize(

@@ -112,3 +112,37 @@ def test_namesakes_are_numbered():
 def test_a_carriage_return_alone_ends_a_line():
     kernel = parse("void f(int *a) {\rwhile (*a) {\r#pragma HLS pipeline\ra++; }\r}")
     assert [(each.name, each.position.line) for each in kernel.loops[0].pragmas] == [("pipeline", 3)]
+
+
+def test_each_instance_of_a_template_has_its_own_pragma_values():
+    kernel = parse("""
+        namespace config { constexpr int LANES = 2; }
+        struct Base { static const int reuse = 1; };
+        struct Fast : Base { static const int reuse = 8; };
+        struct Slow : Base {};
+        template <class Config, int U> void add(int a[64]) {
+            const int twice = 2 * U;
+            for (int i = 0; i < 64; i++) {
+                #pragma HLS unroll factor=U
+                #pragma HLS pipeline II=Config::reuse
+                #pragma HLS loop_tripcount max=(twice * config::LANES)
+                a[i]++;
+            }
+        }
+        template <int W> struct Row {
+            static const int step = 3;
+            void clear(int *a) { for (int i = 0; i < 64; i++) {
+                #pragma HLS unroll factor=(W + step)
+                a[i] = 0; } }
+        };
+        void f(int a[64]) { add<Fast, 4>(a); add<Slow, 16>(a); Row<5> row; row.clear(a); }""")
+    numbers = [[number for pragma in loop.pragmas for _, number in pragma.numbers] for loop in kernel.loops]
+    assert numbers == [[4, 8, 16], [16, 1, 64], [8]]
+    assert (len(kernel.pragmas), kernel.warnings) == (4, ())
+
+
+def test_a_factor_that_cannot_be_worked_out_is_named():
+    kernel = body("for (int i = 0; i < 8; i++) {\n#pragma HLS unroll factor=lanes(2)\na[i] = 0; }")
+    assert [warning.partition(",")[0] for warning in kernel.warnings] == [
+        "k.cpp:4: factor=lanes(2) cannot be worked out"
+    ]

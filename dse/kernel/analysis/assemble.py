@@ -34,7 +34,7 @@ def assemble(sources: Sources, trace: Trace, placement: Placement, warnings: lis
         arrays=_with_distinct_names(parts.arrays.arrays),
         operations=tuple(parts.operation(step) for step in parts.datapath.steps),
         pragmas=placement.pragmas,
-        warnings=tuple(dict.fromkeys([*warnings, *trace.warnings, *fixed])),
+        warnings=tuple(dict.fromkeys([*warnings, *placement.warnings(), *trace.warnings, *fixed])),
     )
 
 

@@ -10,16 +10,16 @@ from dse.kernel.model import OpKind, Storage
 from dse.kernel.syntax import BOOL, INT, Kind, LibraryCall, Repetition, Type, Variable
 
 _ALLOCATIONS = ("malloc", "calloc", "realloc", "new")
-_SIMULATION_ONLY = ("printf", "fprintf", "puts", "putchar", "fflush", "exit", "abort", "free", "operator<<", "ap_wait")
-_WIRES = ("concat", "reverse", "stream_state", "expect", "reg")
+_PRINTING = ("print", "printf", "fprintf", "puts", "putchar", "fflush", "operator<<")
+_SIMULATION_ONLY = (*_PRINTING, "exit", "abort", "free", "ap_wait")
+_WIRES = ("concat", "reverse", "stream_state", "expect", "reg", "sign", "is_neg")
 _KINDS = {
     **dict.fromkeys(("sqrt", "rsqrt"), OpKind.SQRT),
     **dict.fromkeys(("fmod", "remainder", "recip", "divide"), OpKind.DIV),
     **dict.fromkeys(("floor", "ceil", "round", "trunc", "rint", "lrint", "lround", "nearbyint"), OpKind.CONVERT),
     **dict.fromkeys(("fabs", "copysign", "signbit", "isnan", "isinf", "isfinite"), OpKind.LOGIC),
-    **dict.fromkeys(
-        ("and_reduce", "or_reduce", "xor_reduce", "clz", "ctz", "popcount", "countLeadingZeros"), OpKind.LOGIC
-    ),
+    **dict.fromkeys((f"{gate}_reduce" for gate in ("and", "or", "xor", "nand", "nor", "xnor")), OpKind.LOGIC),
+    **dict.fromkeys(("clz", "ctz", "popcount", "countLeadingZeros", "iszero", "is_zero"), OpKind.LOGIC),
     **dict.fromkeys(("abs", "labs", "llabs"), OpKind.SELECT),
 }
 
@@ -40,6 +40,8 @@ def call_library(machine: Machine, call: LibraryCall, arguments: list[Value]) ->
             return places.load(machine, stream, call.type)
         places.store(machine, stream, call.type, arguments[1])
         return arguments[1]
+    elif name == "sort":
+        machine.warn("std::sort counts as one operation. Write its loops out to explore them.")
     elif name in _WIRES:
         return machine.unknown(call.type, sources_of(*arguments))
     return _compute(machine, call, arguments)
@@ -54,7 +56,7 @@ def _allocate(machine: Machine, call: LibraryCall) -> Value:
 
 def _compute(machine: Machine, call: LibraryCall, arguments: list[Value]) -> Value:
     name, of = call.name, call.type
-    stem = name if name in _KINDS else name.removesuffix("f")
+    stem = name if name in _KINDS else name.removeprefix("half_").removesuffix("f")
     numbers = [arithmetic.as_number(machine, argument, of) for argument in arguments]
     if stem in ("min", "max", "fmin", "fmax") and len(numbers) == 2:
         return extremum(machine, stem[-3:], numbers[0], numbers[1], of)

@@ -1,49 +1,57 @@
 """Decides which loop or function each of the user's pragmas belongs to."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
 
-from dse.kernel.frontend.text import SourceText
-from dse.kernel.model import Position, Pragma
-from dse.kernel.syntax import Function, Repetition
+from dse.kernel.frontend.program import Program
+from dse.kernel.model import Pragma
+from dse.kernel.syntax import Function, Repetition, holds
+
+_SIZING_KEYS = ("factor", "dim")
 
 
 class Placement:
     """An HLS pragma belongs to the innermost body around it; an ACCEL pragma to what follows it.
 
-    Owners are known by position, so that all instances of a template share their pragmas.
+    Each instance of a template has its own copy of a pragma, with the numbers that its arguments give.
     """
 
-    def __init__(self, pragmas: list[Pragma], functions: list[Function], texts: Mapping[str, SourceText]) -> None:
-        self.pragmas = tuple(pragmas)
+    def __init__(self, program: Program, functions: list[Function]) -> None:
         self.functions = functions
-        self._within: dict[Position | None, list[Pragma]] = defaultdict(list)
-        self._owned: dict[Position | None, list[Pragma]] = defaultdict(list)
-        for pragma in pragmas:
-            text = texts[pragma.position.file]
-            offset = text.next_token(pragma.end) if pragma.dialect == "ACCEL" else pragma.position.offset
-            around = [each for each in functions if _holds(each, pragma.position.file, offset)]
-            if around:
-                function = min(around, key=lambda each: len(each.span))
-                loop = _loop_of(pragma, function, offset)
-                self._within[function.position].append(pragma)
-                self._owned[(loop or function).position].append(pragma)
+        self._within: dict[Function, list[Pragma]] = defaultdict(list)
+        self._owned: dict[int, list[Pragma]] = defaultdict(list)
+        self.pragmas = tuple(self._place(program, pragma) for pragma in program.index.pragmas)
 
     def owned_by(self, owner: Function | Repetition) -> tuple[Pragma, ...]:
-        return tuple(self._owned.get(owner.position, ()))
+        return tuple(self._owned.get(id(owner), ()))
 
     def naming_variables(self, function: Function) -> list[Pragma]:
-        return [
-            each for each in self._within.get(function.position, ()) if each.option("variable") or each.option("port")
-        ]
+        return [each for each in self._within.get(function, ()) if each.option("variable") or each.option("port")]
 
+    def warnings(self) -> Iterator[str]:
+        for pragma in (pragma for pragmas in self._within.values() for pragma in pragmas):
+            for key in _SIZING_KEYS:
+                if (value := pragma.option(key)) and pragma.number(key) is None and "{" not in value:
+                    yield (
+                        f"{pragma.position}: {key}={value} cannot be worked out, so estimates take it for 1. "
+                        "The tool gets the pragma as it is."
+                    )
 
-def _holds(owner: Function | Repetition, file: str, offset: int) -> bool:
-    return owner.position is not None and owner.position.file == file and offset in owner.span
+    def _place(self, program: Program, pragma: Pragma) -> Pragma:
+        """Gives each owner its copy, and returns the first."""
+        file, text = pragma.position.file, program.index.texts[pragma.position.file]
+        offset = text.next_token(pragma.end) if pragma.dialect == "ACCEL" else pragma.position.offset
+        around = [each for each in self.functions if holds(each, file, offset)]
+        innermost = min((len(each.span) for each in around), default=0)
+        copies = {each: program.evaluated(pragma, each) for each in around if len(each.span) == innermost}
+        for function, copy in copies.items():
+            self._within[function].append(copy)
+            self._owned[id(_loop_of(pragma, function, offset) or function)].append(copy)
+        return next(iter(copies.values()), None) or program.evaluated(pragma, None)
 
 
 def _loop_of(pragma: Pragma, function: Function, offset: int) -> Repetition | None:
-    around = [loop for loop in function.loops if _holds(loop, pragma.position.file, offset)]
+    around = [loop for loop in function.loops if holds(loop, pragma.position.file, offset)]
     if pragma.dialect == "ACCEL":
         following = [loop for loop in around if loop.position and offset <= loop.position.offset]
         return following[0] if following else None

@@ -81,6 +81,9 @@ class Variables:
         if parameter.reference or not isinstance(argument, Temporary):
             self._bindings[parameter] = argument
             return
+        if parameter.type.kind is Kind.STREAM:  # The copy of a port is that same port.
+            self._bindings[parameter] = pointed_at(argument.value)
+            return
         of = replace(parameter.type, kind=Kind.POINTER) if parameter.type.is_address else parameter.type
         place = self._bindings[parameter] = places.allocate(self._machine, parameter, of, Storage.LOCAL)
         places.write(self._machine, place, of, argument.value)

@@ -58,7 +58,7 @@ def _plain_construction(constructor: Cursor, result: Type, arguments: list[Expre
     """What a constructor amounts to, unless it has a body to run."""
     if result.kind is Kind.RECORD and not constructor.is_default_method():
         return None
-    if not arguments or result.kind is Kind.STREAM:
+    if not arguments or (result.kind is Kind.STREAM and not constructor.is_copy_constructor()):
         return Constant(result, None)
     return convert(result, arguments[0])
 

@@ -14,6 +14,7 @@ HEADERS = Path(__file__).absolute().parent.parent / "headers"
 
 _KEEP_GOING = 0x200
 _MISSING_HEADER = re.compile(r"'(.+)' file not found")
+_LIBRARY_NAME = re.compile(r"'(std|hls)('|::)|'ap_u?(int|fixed)<")
 _MEANINGFUL_FLAG = re.compile(r"-U\w+|-f(no-)?(un)?signed-char")
 """Other flags are for the HLS tool alone: they do not change what the source means."""
 
@@ -26,7 +27,7 @@ def compile_unit(
     standards = [flag for flag in flags if flag.startswith("-std=") and ("++" in flag) != is_c]
     arguments = [
         *(("-xc", "-std=gnu11") if is_c else ("-xc++", "-std=gnu++17")),
-        *("--target=x86_64-unknown-linux-gnu", "-nostdinc", "-Wno-everything", "-D__SYNTHESIS__"),
+        *("--target=x86_64-unknown-linux-gnu", "-nostdinc", "-Wno-everything", "-D__SYNTHESIS__", "-D__HLSDSE__"),
         # The vendor's stand-ins come first, so that a project which points at the real ones reads the same.
         f"-I{HEADERS / 'vendor'}",
         *(f"-I{folder}" for folder in include_dirs),
@@ -73,6 +74,11 @@ def check_diagnostics(unit: TranslationUnit, display: Callable[[str], str]) -> l
         message = f"{where}: {diagnostic.spelling}."
         if missing:
             message += " The header {1} was not found ({0}); give its folder with -I.".format(*missing[0])
+        if _LIBRARY_NAME.search(diagnostic.spelling):
+            message += (
+                " If your compiler takes this, hlsdse's stand-ins for the library headers lack it: "
+                "put a plainer equivalent under #ifdef __HLSDSE__, which the HLS tool does not see."
+            )
         raise InputError(message)
     return [f"{where}: the header {name} was not found; the kernel parses without it." for where, name in missing]
 

@@ -137,6 +137,8 @@ class Expressions:
 
     def _name(self, cursor: Cursor, result: Type) -> Expression:
         declaration = cursor.referenced
+        if declaration is not None and (part := self.program.bindings.get(libclang.identity(declaration))):
+            return part
         if declaration is None or kind_of(declaration) not in _VARIABLES:
             return Constant(result, libclang.constant_value(cursor))
         variable = self.program.variable(declaration)

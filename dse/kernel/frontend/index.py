@@ -11,7 +11,7 @@ from dse.kernel.frontend import libclang
 from dse.kernel.frontend.compiler import check_diagnostics, compile_unit, included_files
 from dse.kernel.frontend.pragmas import read_pragmas
 from dse.kernel.frontend.text import SourceText, check_expression_sizes
-from dse.kernel.model import Position, Pragma
+from dse.kernel.model import Position
 from dse.kernel.sources import Sources
 
 _SCOPES = (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
@@ -27,6 +27,7 @@ class Index:
         self._files = dict(sources.files)
         self._macros = {name: value or "1" for name, _, value in (each.partition("=") for each in sources.defines)}
         self._constants: dict[str, Cursor] = {}
+        self._namespaces: set[str] = set()
         self.texts: dict[str, SourceText] = {}
         self.functions: list[Cursor] = []
         """The definitions in the user's files, other than methods and templates."""
@@ -42,26 +43,24 @@ class Index:
             self.warnings += check_diagnostics(unit, lambda name: self._path(name) or name)
             self._read_texts(unit, display)
             self._scan(unit.cursor)
+        self.pragmas = [
+            pragma for path, text in sorted(self.texts.items()) for pragma in read_pragmas(path, text, self._macros)
+        ]
 
     def position(self, location: SourceLocation) -> Position | None:
         """Where a location is in the user's files; within a macro, where the macro is used."""
         path = self._path(location.file.name) if location.file else None
         return Position(path, location.line, location.offset) if path else None
 
-    def pragmas(self, local_constant: Callable[[str, Position], int | None]) -> list[Pragma]:
-        def definition(name: str, position: Position) -> str | None:
-            if name in self._macros:
-                return self._macros[name]
-            value: float | None = local_constant(name, position)
-            if value is None and name in self._constants:
-                value = libclang.constant_value(self._constants[name])
-            return None if value is None else str(value)
-
-        return [
-            each
-            for path, text in sorted(self.texts.items())
-            for each in read_pragmas(path, text, definition, self._macros)
-        ]
+    def definition(self, name: str) -> str | None:
+        """The text of a macro, or the value of a global constant, whose name may have namespaces before it."""
+        *scopes, own = name.split("::")
+        if not self._namespaces.issuperset(scopes):
+            return None
+        if own in self._macros:
+            return self._macros[own]
+        value = libclang.constant_value(self._constants[own]) if own in self._constants else None
+        return None if value is None else str(value)
 
     def _read_texts(self, unit: TranslationUnit, display: Callable[[str], str]) -> None:
         for name in (unit.spelling, *included_files(unit)):
@@ -88,6 +87,7 @@ class Index:
             if position is None:
                 continue
             if kind in _SCOPES or kind == CursorKind.ENUM_DECL:
+                self._namespaces.add(cursor.spelling)
                 self._scan(cursor)
             elif kind == CursorKind.MACRO_DEFINITION:
                 body = self.texts[position.file].active[

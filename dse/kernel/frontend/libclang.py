@@ -10,6 +10,7 @@ _BINARY = "none .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %
 """In the order of libclang's enumeration."""
 _UNARY = ("", "post++", "post--", "++", "--", "&", "*", "+", "-", "~", "!")
 _INTEGER_RESULT, _FLOAT_RESULT = 1, 2
+_TYPE_ARGUMENT, _INTEGER_ARGUMENT = 1, 4
 
 
 class _Ranges(Structure):
@@ -47,11 +48,27 @@ def unary_operator(cursor: Cursor) -> str:
 
 
 def initialiser(variable: Cursor) -> Cursor | None:
-    found = _function("Cursor_getVarDeclInitializer", Cursor, Cursor)(variable)
+    return _related("Cursor_getVarDeclInitializer", variable)
+
+
+def template_of(instance: Cursor) -> Cursor | None:
+    return _related("getSpecializedCursorTemplate", instance)
+
+
+def _related(name: str, cursor: Cursor) -> Cursor | None:
+    found = _function(name, Cursor, Cursor)(cursor)
     if kind_of(found).is_invalid():
         return None
-    found._tu = variable._tu
+    found._tu = cursor._tu
     return found
+
+
+def template_argument(instance: Cursor, place: int) -> int | Cursor | None:
+    """An integer's value or a type's declaration; None for any other kind of argument."""
+    kind = _function("Cursor_getTemplateArgumentKind", c_int, Cursor, c_uint)(instance, place)
+    if kind == _TYPE_ARGUMENT:
+        return instance.get_template_argument_type(place).get_canonical().get_declaration()
+    return instance.get_template_argument_value(place) if kind == _INTEGER_ARGUMENT else None
 
 
 def has_static_storage(variable: Cursor) -> bool:

@@ -3,14 +3,15 @@
 import ast
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from dse.kernel.analysis.forms import fold
 from dse.kernel.frontend.pragma_macros import operator_pragmas
 from dse.kernel.frontend.text import SourceText
 from dse.kernel.model import Position, Pragma
 
-Definitions = Callable[[str, Position], str | None]
-"""Gives the text that a macro or a named constant stands for at a position."""
+Definitions = Callable[[str], str | None]
+"""Gives the text that a macro or a named constant stands for."""
 
 _PRAGMA = re.compile(r"#\s*pragma\s+(HLS|ACCEL)\s+(\w+)(.*)", re.IGNORECASE | re.DOTALL)
 _TERM = r"""(?:auto\s*\{[^}]*\}|"[^"]*"|\((?:[^()]|\([^()]*\))*\)|[^\s=()])+"""
@@ -21,8 +22,8 @@ _LONGEST_VALUE = 200
 _DEEPEST_DEFINITION = 12
 
 
-def read_pragmas(path: str, text: SourceText, definitions: Definitions, macros: Mapping[str, str]) -> list[Pragma]:
-    """Those written as `_Pragma`, directly or through `macros`, count too."""
+def read_pragmas(path: str, text: SourceText, macros: Mapping[str, str]) -> list[Pragma]:
+    """Those written as `_Pragma`, directly or through `macros`, count too. They have no `numbers` yet."""
     pragmas = []
     lines = [(offset, offset + len(line), line.decode(errors="replace")) for offset, line in text.directives()]
     for offset, end, line in sorted([*lines, *operator_pragmas(text, macros)]):
@@ -31,28 +32,28 @@ def read_pragmas(path: str, text: SourceText, definitions: Definitions, macros: 
             continue
         position = Position(path, text.line_at(offset), offset)
         options = tuple((key.lower(), slot or value) for slot, key, value in _OPTION.findall(found[3]))
-        numbers = tuple(
-            (key, number)
-            for key, value in options
-            if key not in _NAMING_KEYS and (number := _Arithmetic(definitions, position).of_text(value)) is not None
-        )
-        pragmas.append(Pragma(found[1].upper(), found[2].lower(), options, position, end, numbers))
+        pragmas.append(Pragma(found[1].upper(), found[2].lower(), options, position, end))
     return pragmas
+
+
+def with_numbers(pragma: Pragma, definitions: Definitions) -> Pragma:
+    arithmetic = _Arithmetic(definitions)
+    numbers = ((key, arithmetic.of_text(value)) for key, value in pragma.options if key not in _NAMING_KEYS)
+    return replace(pragma, numbers=tuple((key, number) for key, number in numbers if number is not None))
 
 
 class _Arithmetic:
     """Works out an option's value, such as `N / 2`."""
 
-    def __init__(self, definitions: Definitions, position: Position) -> None:
+    def __init__(self, definitions: Definitions) -> None:
         self._definitions = definitions
-        self._position = position
         self._known: dict[str, int | None] = {}
 
     def of_text(self, text: str, depth: int = 0) -> int | None:
         if len(text) > _LONGEST_VALUE or depth > _DEEPEST_DEFINITION:
             return None
         try:
-            tree = ast.parse(re.sub(r"\b(\d+)[uUlL]+\b", r"\1", text).strip(), mode="eval")
+            tree = ast.parse(re.sub(r"\b(\d+)[uUlL]+\b", r"\1", text).replace("::", ".").strip(), mode="eval")
         except (SyntaxError, ValueError):
             return None
         return self._of_node(tree.body, depth)
@@ -61,9 +62,10 @@ class _Arithmetic:
         match node:
             case ast.Constant(value=int(value)):
                 return value
-            case ast.Name(id=name):
+            case ast.Name() | ast.Attribute():
+                name = ast.unparse(node).replace(".", "::")
                 if name not in self._known:
-                    self._known[name] = self.of_text(self._definitions(name, self._position) or "", depth + 1)
+                    self._known[name] = self.of_text(self._definitions(name) or "", depth + 1)
                 return self._known[name]
             case ast.BinOp() if type(node.op) in _OPERATORS:
                 left, right = self._of_node(node.left, depth), self._of_node(node.right, depth)

@@ -4,10 +4,12 @@ from clang.cindex import Cursor, CursorKind
 
 from dse.kernel.frontend import libclang
 from dse.kernel.frontend.index import Index
+from dse.kernel.frontend.pragmas import with_numbers
 from dse.kernel.frontend.statements import Statements
+from dse.kernel.frontend.templates import constants_around
 from dse.kernel.frontend.types import Types, is_constant, is_reference
-from dse.kernel.model import Position
-from dse.kernel.syntax import VOID, Constant, Function, Variable
+from dse.kernel.model import Pragma
+from dse.kernel.syntax import VOID, Constant, Expression, Function, Variable, holds
 
 _FUNCTIONS = (CursorKind.FUNCTION_DECL, CursorKind.CXX_METHOD, CursorKind.CONSTRUCTOR, CursorKind.CONVERSION_FUNCTION)
 
@@ -19,7 +21,10 @@ class Program:
         self.nodes = 0
         self.depth = 0
         self.warnings: list[tuple[Function, str]] = []
+        self.bindings: dict[int, Expression] = {}
+        """What each name of a structured binding stands for."""
         self._functions: dict[int, Function] = {}
+        self._cursors: dict[Function, Cursor] = {}
         self._variables: dict[int, Variable] = {}
 
     @property
@@ -41,6 +46,7 @@ class Program:
                 returns_reference=is_reference(cursor.result_type),
                 constructor=libclang.kind_of(cursor) == CursorKind.CONSTRUCTOR,
             )
+            self._cursors[function] = cursor
             Statements(self, function).lower_definition(cursor)
         return self._functions[key]
 
@@ -64,14 +70,23 @@ class Program:
                 variable.initial = Statements(self, outside).expressions.initial_value(cursor, variable)
         return self._variables[key]
 
-    def local_constant(self, name: str, position: Position) -> int | None:
-        """The value of a constant declared in the function around a position."""
-        for function in self._functions.values():
-            if function.position and function.position.file == position.file and position.offset in function.span:
-                for variable in function.variables:
-                    if variable.name == name and not variable.assigned and isinstance(variable.initial, Constant):
-                        return variable.initial.value if isinstance(variable.initial.value, int) else None
-        return None
+    def evaluated(self, pragma: Pragma, function: Function | None) -> Pragma:
+        """The pragma with its `numbers`, as one instance of the function that holds it sees them."""
+        known = constants_around(self._cursors[function]) | self._local_constants(pragma, function) if function else {}
+        return with_numbers(pragma, lambda name: str(known[name]) if name in known else self.index.definition(name))
+
+    def _local_constants(self, pragma: Pragma, function: Function) -> dict[str, int]:
+        """Those of the function and, if it is a lambda, of the function around it. The last declared counts."""
+        place = pragma.position
+        others = (each for each in self._cursors if each.position != function.position)
+        around = [each for each in others if holds(each, place.file, place.offset)]
+        return {
+            variable.name: variable.initial.value
+            for each in (*around, function)
+            for variable in each.variables
+            if variable.position and variable.position.offset < place.offset and not variable.assigned
+            if isinstance(variable.initial, Constant) and isinstance(variable.initial.value, int)
+        }
 
     def _definition(self, declaration: Cursor) -> Cursor | None:
         return declaration.get_definition() or self.index.definitions.get(declaration.get_usr())

@@ -12,7 +12,7 @@ from clang.cindex import Cursor, CursorKind
 from dse.kernel import limits, syntax
 from dse.kernel.frontend import sites
 from dse.kernel.frontend.expressions import Expressions
-from dse.kernel.frontend.libclang import kind_of, operands
+from dse.kernel.frontend.libclang import identity, initialiser, kind_of, operands
 from dse.kernel.model import Position
 from dse.kernel.syntax import BOOL, INT, Binary, Block, Constant, Expression, Function, Repetition, Statement, Variable
 
@@ -116,7 +116,7 @@ class Statements:
 
     def _declarations(self, cursor: Cursor, position: Position | None, labels: tuple[str, ...]) -> Statement:
         end = sites.end_of(self._text, cursor) if self._text and self._own(position) else None
-        declared = [child for child in cursor.get_children() if kind_of(child) == CursorKind.VAR_DECL]
+        declared = [child for child in cursor.get_children() if _declares(child)]
         declarations = [self._declaration(child, position) for child in declared]
         for declaration in declarations:
             declaration.variable.labels = labels
@@ -124,11 +124,24 @@ class Statements:
         return Block(position, [*declarations])
 
     def _declaration(self, cursor: Cursor, position: Position | None) -> syntax.Declaration:
-        variable = self.program.variable(cursor)
-        self.function.variables.append(variable)
+        variable = self._variable(cursor)
         if not variable.static:
             variable.initial = self.expressions.initial_value(cursor, variable)
         return syntax.Declaration(position, variable)
+
+    def _variable(self, cursor: Cursor) -> Variable:
+        """A local. That of `auto [a, b]` has no name of its own, and `a` and `b` stand for its parts."""
+        variable = self.program.variable(cursor)
+        self.function.variables.append(variable)
+        whole, of = syntax.Name(variable.type, variable), variable.type
+        names = (child for child in cursor.get_children() if kind_of(child) == CursorKind.UNEXPOSED_DECL)
+        for place, name in enumerate(names):
+            self.program.bindings[identity(name)] = (
+                syntax.Member(of.fields[place][1], whole, of.fields[place][0])
+                if place < len(of.fields)
+                else self.expressions.subscript(of.target, whole, Constant(INT, place))
+            )
+        return variable
 
     def _preamble(self, children: list[Cursor], position: Position | None) -> list[Statement]:
         """Takes from the children of an `if` or a `while` the declarations within its parentheses."""
@@ -214,8 +227,7 @@ class Statements:
         return before, []
 
     def _range_header(self, loop: Repetition, clauses: list[Cursor]) -> tuple[list[Statement], list[Statement]]:
-        item = self.program.variable(next(each for each in clauses if kind_of(each) == CursorKind.VAR_DECL))
-        self.function.variables.append(item)
+        item = self._variable(next(filter(_declares, clauses)))
         items = self.expressions.lower(clauses[-1])
         counter = syntax.Name(INT, Variable("", INT, loop.position, self.function.name, initial=Constant(INT, 0)))
         self.function.variables.append(counter.variable)
@@ -233,3 +245,9 @@ class Statements:
         if self._text is None or self.function.position is None:
             return None
         return Position(self.function.position.file, self._text.line_at(offset), offset)
+
+
+def _declares(cursor: Cursor) -> bool:
+    """Whether it is a variable. The compiler gives that of a structured binding no kind."""
+    kind = kind_of(cursor)
+    return kind == CursorKind.VAR_DECL or (kind == CursorKind.UNEXPOSED_DECL and initialiser(cursor) is not None)

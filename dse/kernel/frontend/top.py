@@ -44,7 +44,7 @@ def _marked(program: Program) -> list[Cursor]:
     index = program.index
     marks = {
         (pragma.position.file, index.texts[pragma.position.file].next_token(pragma.end))
-        for pragma in index.pragmas(program.local_constant)
+        for pragma in index.pragmas
         if (pragma.dialect, pragma.name) == ("ACCEL", "kernel")
     }
     return [

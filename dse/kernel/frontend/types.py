@@ -15,6 +15,7 @@ _ARBITRARY_PRECISION = re.compile(r"ap_(u?)(int|fixed)<(\d+).*")
 _BIT_PRECISE = re.compile(r"(unsigned )?_BitInt\((\d+)\)")
 _QUALIFIERS = re.compile(r"^(?:const |volatile )+")
 _LAST_ARGUMENT = re.compile(r"(\d+)[UL]*>$")
+_STREAMS = ("hls::stream", "hls::burst_maxi")
 _FLOATS = ("_Float16", "__fp16", "float", "double", "long double")
 
 
@@ -70,10 +71,10 @@ class Types:
         if found := _ARBITRARY_PRECISION.fullmatch(name):
             return Type(Kind.INTEGER if found[2] == "int" else Kind.FIXED, int(found[3]), signed=not found[1])
         template = name.partition("<")[0]
-        if template not in ("hls::stream", "hls::vector", "std::array") or not name.endswith(">"):
+        if template not in (*_STREAMS, "hls::vector", "std::array") or not name.endswith(">"):
             return None
         element = self.of(canonical.get_template_argument_type(0))
-        if template == "hls::stream":
+        if template in _STREAMS:
             return Type(Kind.STREAM, element=element)
         count = int(found[1]) if (found := _LAST_ARGUMENT.search(name)) else 1
         if template == "hls::vector" and element.is_number:
