@@ -41,6 +41,10 @@ class Label:
     """Why the run failed, or why a figure is unknown."""
     simulated: bool = False
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.status, Status):  # As text, from a frame, it would never count as `Status.OK`.
+            object.__setattr__(self, "status", Status(self.status))
+
     def fits(self, max_util: float) -> bool:
         """Whether the design was synthesised, has a latency, and keeps every resource within the cap."""
         timed = self.status is Status.OK and self.latency_cycles is not None

@@ -41,9 +41,13 @@ _GROUPED = re.compile(r"(utili[sz]ation|util|resources)[._ ](bram|dsp|ff|lut|ura
 _GUARD = "'"
 _RISKY_STARTS = (*"=+-@#\uff1d\uff0b\uff0d\uff20", _GUARD)
 _NOT_GIVEN = "-"
-_NO_FIGURE = ("", "-", "na", "n/a", "nan", "null", "none")
+_UNSET = "unset"
+"""The same as `_NOT_GIVEN`, for a row that would otherwise hold only blanks and dashes."""
+_NO_FIGURE = ("", _NOT_GIVEN, _UNSET, "na", "n/a", "nan", "null", "none")
 _DELIMITERS = ",;\t|"
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(\1[0-9]{3})*")
+_THOUSANDS = re.compile(r"([1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)[.,]([0-9]+))?")
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
+"""A spreadsheet's error, such as `#REF!`, is none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +72,10 @@ class _Column:
         bare = self.group is None or _Column.from_heading(self.name) == self
         return guard(self.name if bare else f"{self.group}.{self.name}")
 
+    @property
+    def has_unit(self) -> bool:
+        return self.group in _GROUPS or (self.group is None and self.name.endswith(("_cycles", "_ns", "_seconds")))
+
     def get(self, entry: Mapping[str, Any]) -> Any:
         return (entry if self.group is None else entry.get(self.group) or {}).get(self.name)
 
@@ -77,7 +85,7 @@ class _Column:
 
 def guard(text: str) -> str:
     """A cell that a spreadsheet shows as this text, whatever the text starts with."""
-    risky = text != text.strip() or text.startswith(_RISKY_STARTS) or parse_number(text) is not None
+    risky = text != text.strip() or text == _UNSET or text.startswith(_RISKY_STARTS) or parse_number(text) is not None
     return _GUARD + text if risky else text
 
 
@@ -93,10 +101,14 @@ def format_table(entries: Sequence[Mapping[str, Any]]) -> str:
     writer = csv.writer(text)
     writer.writerow(column.heading for column in columns)
     for entry, row in zip(entries, zip(*cells, strict=True), strict=True):
-        # A row of blanks would be passed over as empty, so its first cell is spelt out.
-        first = _NOT_GIVEN if columns[0].get(entry) is None else _GUARD
-        writer.writerow(row if any(row) else (first, *row[1:]))
+        # A row that says nothing would be taken for an empty one, or for units, so its first cell is spelt out.
+        first = _UNSET if columns[0].get(entry) is None else _GUARD
+        writer.writerow((first, *row[1:]) if all(map(_says_nothing, row)) else row)
     return text.getvalue()
+
+
+def _says_nothing(cell: str) -> bool:
+    return cell.strip() in ("", _NOT_GIVEN)
 
 
 def _columns_of(entries: Sequence[Mapping[str, Any]]) -> list[_Column]:
@@ -128,6 +140,8 @@ def parse_table(text: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     delimiter, rows = _split(text, path)
     (header_line, header), *body = rows
     columns = _read_header(header, f"{path}:{header_line}")
+    if body and _holds_units(columns, body[0][1], f"{path}:{body[0][0]}"):
+        del body[0]
     for line, row in body:
         if len(row) < len(header) and any(place >= len(row) and c.group == "point" for place, c in columns.items()):
             raise InputError(f"{path}:{line}: {len(row)} cells, but the header has {len(header)}; fill in the row")
@@ -149,7 +163,7 @@ def _split(text: str, path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
     delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda mark: _fitness(mark, start))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        rows = [(reader.line_num, row) for row in reader if "".join(row).strip() and not row[0].startswith("#")]
+        rows = [(reader.line_num, row) for row in reader if "".join(row).strip() and not _COMMENT.match(row[0])]
     except csv.Error as error:
         raise InputError(f"{path}:{reader.line_num}: not valid CSV: {error}") from None
     rows = rows[1:] if declared else rows
@@ -183,13 +197,27 @@ def _read_header(header: Sequence[str], where: str) -> dict[int, _Column]:
     return columns
 
 
+def _holds_units(columns: Mapping[int, _Column], row: Sequence[str], where: str) -> bool:
+    """Whether the row below the header has units, such as `cycles` and `%`, under the figures and nothing else."""
+    said = [(columns[place], cell) for place, cell in enumerate(row) if place in columns and not _says_nothing(cell)]
+    if not said:
+        raise InputError(
+            f"{where}: this row sets no knob; remove it if it is for units, "
+            f"or if it is a design, write {_UNSET} for a knob that it leaves out, or ' for the empty value"
+        )
+    return all(
+        column.has_unit and cell.strip().lower() not in _NO_FIGURE and not re.search(r"\d", cell)
+        for column, cell in said
+    )
+
+
 def _parse_column(column: _Column, cells: Sequence[str], decimal_comma: bool) -> list[Any]:
     if column.group == "point":
         parsed = {cell: _parse_knob(cell, decimal_comma) for cell in set(cells)}
         blank = "" if column.blank_is_empty_value(list(parsed.values())) else None
         return [parsed[cell] if cell.strip() else blank for cell in cells]
     if column.name in _TEXT_FIELDS:
-        return [None if cell.strip() == _NOT_GIVEN else _unguard(cell) for cell in cells]
+        return [None if cell.strip() in (_NOT_GIVEN, _UNSET) else _unguard(cell) for cell in cells]
     counted = column.group == "resources" or column.name.endswith("_cycles")
     return [_parse_figure(cell, counted, decimal_comma) for cell in cells]
 
@@ -200,7 +228,7 @@ def _parse_knob(cell: str, decimal_comma: bool) -> Any:
     number = parse_number(cell.replace(",", ".") if decimal_comma else cell)
     if number is not None:
         return number
-    return None if cell.strip() == _NOT_GIVEN else cell.strip()
+    return None if cell.strip() in (_NOT_GIVEN, _UNSET) else cell.strip()
 
 
 @lru_cache(maxsize=4096)
@@ -209,10 +237,12 @@ def _parse_figure(cell: str, counted: bool, decimal_comma: bool) -> Any:
     text = _unguard(cell.strip())
     if text.lower() in _NO_FIGURE:
         return None
-    if counted and (grouped := _THOUSANDS.fullmatch(text)):
+    if (grouped := _THOUSANDS.fullmatch(text)) and grouped[3]:
+        return parse_number(f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}")
+    if counted and grouped:
         # A single decimal mark before three zeros could be either 14 or 14000.
         ambiguous = re.fullmatch(r"\d+,000" if decimal_comma else r"\d+\.000", text)
-        return f"{text} (thousands, or decimals?)" if ambiguous else int(text.replace(grouped[1], ""))
+        return f"{text} (thousands, or decimals?)" if ambiguous else int(text.replace(grouped[2], ""))
     number = parse_number((text.replace(",", ".") if decimal_comma else text).removesuffix("%"))
     if number is None:
         return text

@@ -3,13 +3,14 @@
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsFloat
 
 from dse import design_csv
-from dse.design import RESOURCES, Design, Label, Point, Status, Value
+from dse.design import RESOURCES, Design, Label, Point, Status
 from dse.errors import InputError
-from dse.user_text import parse_json, parse_number, read_text, shown, whole, write_text
+from dse.user_text import as_value, parse_json, parse_number, read_text, shown, write_text
 
 MAX_FILE_BYTES = 1 << 30
 _LARGEST_FIGURE = 2**63 - 1
@@ -34,11 +35,16 @@ def write_designs(path: Path | str, designs: Sequence[Design]) -> None:
 
 def write_entries(path: Path, entries: Sequence[Mapping[str, Any]]) -> None:
     """As `write_designs`, for designs in their JSON form, which may have the fields of `design_csv.EXTRAS` too."""
-    path = Path(path)
     if path.suffix.lower() == ".csv":
         write_text(path, design_csv.format_table(entries))
     else:
-        write_text(path, "[" + ",".join(f"\n{json.dumps(entry, allow_nan=False)}" for entry in entries) + "\n]\n")
+        lines = (json.dumps(entry, allow_nan=False, default=_plain_number) for entry in entries)
+        write_text(path, "[" + ",".join(f"\n{line}" for line in lines) + "\n]\n")
+
+
+def _plain_number(number: SupportsFloat) -> int | float:
+    """For numpy's numbers, which designs made from arrays or frames hold."""
+    return int(number) if isinstance(number, Integral) else float(number)
 
 
 def design_from_json(value: Any) -> Design:
@@ -79,14 +85,13 @@ def _fields(value: Mapping[str, Any]) -> dict[str, Any]:
 def _point(written: dict[str, Any]) -> Point:
     if set(map(type, written.values())) <= {int, str}:
         return written
-    return {name: _knob_value(name, value) for name, value in written.items() if value is not None}
-
-
-def _knob_value(name: str, value: Any) -> Value:
-    tidy = whole(value) if isinstance(value, float) else value
-    if isinstance(tidy, bool) or not isinstance(tidy, int | str):
-        raise InputError(f"knob {name} is {shown(value)}, but a knob's value is a whole number or a text")
-    return tidy
+    point = {}
+    for name, given in written.items():
+        if (value := as_value(given)) is not None:
+            point[name] = value
+        elif given is not None:
+            raise InputError(f"knob {name} is {shown(given)}, but a knob's value is a whole number or a text")
+    return point
 
 
 def _label(fields: Mapping[str, Any]) -> Label:

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from dse.design import Value
 from dse.errors import InputError, SetupError
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,30}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
@@ -75,6 +76,12 @@ def parse_number(text: str) -> int | float | None:
 def whole(number: float) -> int | float:
     """4 for 4.0, and any other number as it is."""
     return int(number) if number.is_integer() else number
+
+
+def as_value(written: object) -> Value | None:
+    """A whole number, also if it is written 4.0, or a text. None for anything else."""
+    tidy = whole(written) if isinstance(written, float) else written
+    return tidy if isinstance(tidy, int | str) and not isinstance(tidy, bool) else None
 
 
 def shown(value: object) -> str:

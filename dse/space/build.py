@@ -32,7 +32,7 @@ def build_space(kernel: Kernel, flow: Flow | str | None = None, space_file: Path
 
 def _read_edits(path: Path) -> Edits:
     text = re.sub(r"\r\n?", "\n", read_text(path, MAX_FILE_BYTES)).replace("\N{NO-BREAK SPACE}", " ")
-    if text.lstrip().startswith("{"):
+    if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
         return read_config(path, text)
     # Pydantic takes long to import, and the processes that only use a space never need it.
     from dse.space.space_file import read_space_file

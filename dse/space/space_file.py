@@ -12,7 +12,7 @@ from dse.design import Value
 from dse.errors import InputError
 from dse.space.edits import AUTO, FORMAT_VERSION, Edits, Ruleset, place_of
 from dse.target import Flow
-from dse.user_text import shown, suggestion, whole
+from dse.user_text import as_value, shown, suggestion
 
 MAX_CONSTRAINTS = 1000
 
@@ -25,11 +25,10 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def _knob_value(value: Any) -> Value:
-    tidy = whole(value) if isinstance(value, float) else value
-    if isinstance(tidy, bool) or not isinstance(tidy, int | str):
+def _checked_value(written: Any) -> Value:
+    if (value := as_value(written)) is None:
         raise ValueError('it should be a whole number, or a text in quotes such as "off"')
-    return tidy
+    return value
 
 
 def _entries(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -42,7 +41,7 @@ def _dotted(value: Any) -> Any:
     return dict(_entries(value)) if isinstance(value, dict) else value
 
 
-_KnobValue = Annotated[Value, BeforeValidator(_knob_value)]
+_KnobValue = Annotated[Value, BeforeValidator(_checked_value)]
 
 
 class _SpaceFile(BaseModel):

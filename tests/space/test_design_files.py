@@ -14,6 +14,7 @@ DESIGNS = [
     Design({"P": "", "U": 2}, Label(Status.TIMEOUT)),
 ]
 TEXTS = ["", "off", "4", "1e3", "-", "=1+1", "@x", "+2", "'q", " padded ", 'a,"b"', "a;b", "two\nlines", "#1", "é"]
+TEXTS += ["unset"]
 
 
 def random_design(rng):
@@ -35,6 +36,14 @@ def test_random_designs_come_back_as_written(suffix, tmp_path):
         assert read_designs(tmp_path / f"d.{suffix}") == designs
 
 
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_designs_may_be_made_of_what_a_frame_holds(suffix, tmp_path):
+    design = Design({"U": np.int64(4)}, Label("ok", np.int64(9), {"LUT": np.float32(0.5)}))
+    write_designs(tmp_path / f"d.{suffix}", [design])
+    assert read_designs(tmp_path / f"d.{suffix}") == [Design({"U": 4}, Label(Status.OK, 9, {"LUT": 0.5}))]
+    assert design.label.fits(0.8)
+
+
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     write_designs(tmp_path / "d.csv", [Design({"=A1": "+1", "P": ""}, Label(Status.FAILED, reason="=SUM(A:A)"))])
     with (tmp_path / "d.csv").open() as file:
@@ -53,6 +62,8 @@ def test_the_columns_of_exports_are_not_knobs(tmp_path):
         TABLE.replace("\n", "\r"),
         TABLE.replace(",", "\t").encode("utf-16"),
         TABLE.replace(",", ";").replace("0.25", "0,25").replace(";4;", ";4,0;").replace("14200", "14.200"),
+        TABLE.replace("\n", "\n,-,,cycles,%\n# a comment\n", 1),
+        TABLE.replace("14200", '"14,200.0"'),
         "sep=;\n" + TABLE.replace(",", ";"),
         "Designs of May\n\n" + TABLE.replace("\n", "\n,,,,\n\n"),
         TABLE.replace("status,latency_cycles,utilization.DSP", "Status,Latency Cycles,UTILIZATION.dsp"),
@@ -95,6 +106,8 @@ def test_a_blank_cell_leaves_out_a_knob_that_has_no_empty_value(write):
         ("d.csv", "U,P\n1,off\n2\n", ":3: 1 cells, but the header has 2"),
         ("d.csv", "U,P\n1,off\n1,5,off\n", ":3: 3 cells"),
         ("d.csv", 'U,P\n1,"off\n2,off\n', ":3: not valid CSV"),
+        ("d.csv", "U,P\n-,\n2,off\n", ":2: this row sets no knob; remove it if it is for units"),
+        ("d.csv", "latency_cycles,U\n#DIV/0!,1\n", ":2: latency_cycles is '#DIV/0!'"),
         ("d.csv", "U,status\n1,done\n", ":2: the status is 'done'"),
         ("d.csv", "U;latency_cycles\n1;14,000\n", ":2: latency_cycles is .*thousands, or decimals"),
     ],
