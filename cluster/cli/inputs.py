@@ -13,6 +13,8 @@ from dse.target import DEFAULT_CLOCK_NS, DEFAULT_PART, Flow, Target
 if TYPE_CHECKING:
     from dse.space import Space
 
+_LIKELY_MEGAHERTZ = 50
+
 
 def open_space(
     kernel: Path,
@@ -57,6 +59,8 @@ def open_target(
 
     if clock is not None and not (math.isfinite(clock) and clock > 0):
         raise InputError(f"--clock is {clock:g}; give the period in nanoseconds, such as 4 for 250 MHz")
+    if clock is not None and clock >= _LIKELY_MEGAHERTZ:
+        console.warn(f"--clock is the period, so this is {clock:g} ns; for {clock:g} MHz give {1000 / clock:.4g}")
     if kernel is not None and is_project(kernel):
         project = read_project(kernel)
         part, clock = part or project.part, clock or project.clock_ns

@@ -34,7 +34,7 @@ def _loops(kernel: Kernel) -> Table:
         loop = kernel.loops[index]
         carried = ", ".join(dict.fromkeys(recurrence.variable for recurrence in loop.recurrences))
         name = "  " * len(kernel.nest(loop.parent)) + loop.name
-        table.add_row(name, str(loop.position), trips_in_words(loop), carried, _fixed(loop.pragmas))
+        table.add_row(name, str(loop.position), trips_in_words(kernel, loop), carried, _fixed(loop.pragmas))
     return table
 
 
@@ -42,7 +42,9 @@ def _arrays(kernel: Kernel) -> Table:
     table = _table("array", "shape", "bits", "storage", "your pragmas")
     for array in distinct_arrays(kernel):
         storage = "m_axi" if array.off_chip else array.storage.value
-        table.add_row(array.name, shape_in_words(array), str(array.element_bits), storage, _fixed(array.pragmas))
+        table.add_row(
+            array.name, shape_in_words(kernel, array), str(array.element_bits), storage, _fixed(array.pragmas)
+        )
     return table
 
 

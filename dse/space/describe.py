@@ -28,17 +28,24 @@ def distinct_loops(kernel: Kernel) -> list[int]:
 
 
 def distinct_arrays(kernel: Kernel) -> list[Array]:
-    return list({array.name: array for array in kernel.arrays}.values())
+    """The first copy of each array of the source."""
+    return [kernel.arrays[copies[0]] for copies in copies_by_name(kernel.arrays).values()]
 
 
-def trips_in_words(loop: Loop) -> str:
+def trips_in_words(kernel: Kernel, loop: Loop) -> str:
+    """Of every copy of the loop, as is a shape of every copy of an array."""
+    return " or ".join(dict.fromkeys(_trips(copy) for copy in kernel.loops if copy.name == loop.name))
+
+
+def shape_in_words(kernel: Kernel, array: Array) -> str:
+    shapes = dict.fromkeys(copy.shape for copy in kernel.arrays if copy.name == array.name)
+    return " or ".join("".join(f"[{extent or '?'}]" for extent in shape) for shape in shapes)
+
+
+def _trips(loop: Loop) -> str:
     if loop.trip_count is not None:
         return str(loop.trip_count)
     return "unknown" if loop.max_trips is None else f"up to {loop.max_trips}"
-
-
-def shape_in_words(array: Array) -> str:
-    return "".join(f"[{extent or '?'}]" for extent in array.shape)
 
 
 def to_json(space: Space) -> dict[str, Any]:
@@ -117,7 +124,7 @@ def _listed_options(knob: Knob) -> list[Any]:
 def _heading(space: Space, knob: Knob) -> str:
     loop = space.loop_of(knob)
     if loop is not None:
-        return f"Loop {loop.name}, line {loop.position.line}, trip count {trips_in_words(loop)}"
+        return f"Loop {loop.name}, line {loop.position.line}, trip count {trips_in_words(space.kernel, loop)}"
     return "Arrays" if knob.name.endswith(".partition") else "Other slots"
 
 

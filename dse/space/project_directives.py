@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from dse.kernel.model import Kernel
 from dse.kernel.parse import parse_kernel
-from dse.space.source_text import SourceFiles
+from dse.space.editor import Editors
 from dse.user_text import shown
 
 _SUBJECT_KEYS = {"interface": "port"} | dict.fromkeys(
@@ -27,7 +27,7 @@ class _Directive:
 
 def adopt_directives(kernel: Kernel, directives: Iterable[tuple[str, str]]) -> Kernel:
     """The kernel with a pragma for each directive, given as name and value, or else with a warning about it."""
-    files, warnings = SourceFiles(kernel.sources), []
+    files, warnings = Editors(kernel.sources), []
     bodies: dict[str, list[str]] = {}
     for name, value in directives:
         directive = _read(kernel, name, value)
@@ -69,7 +69,7 @@ def _read(kernel: Kernel, name: str, value: str) -> _Directive | None:
     return _Directive(location, variable, " ".join(["#pragma HLS", name, *words]))
 
 
-def _place(kernel: Kernel, files: SourceFiles, directive: _Directive, bodies: dict[str, list[str]]) -> bool:
+def _place(kernel: Kernel, files: Editors, directive: _Directive, bodies: dict[str, list[str]]) -> bool:
     """A pragma about a variable must follow its declaration. Any other is noted for the body of its location."""
     if directive.variable is not None:
         name = f"{directive.location.partition('/')[0]}.{directive.variable}"
@@ -83,7 +83,7 @@ def _place(kernel: Kernel, files: SourceFiles, directive: _Directive, bodies: di
     return True
 
 
-def _write_in_body(kernel: Kernel, files: SourceFiles, location: str, lines: list[str]) -> None:
+def _write_in_body(kernel: Kernel, files: Editors, location: str, lines: list[str]) -> None:
     index = _locations(kernel)[location]
     if index is None:
         position = next(call.position for call in kernel.calls if call.function == location)

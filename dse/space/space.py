@@ -51,6 +51,9 @@ class Space:
         self.size: int = self._tree.size + self._lone_baseline
         """The number of canonical designs."""
 
+    def __repr__(self) -> str:
+        return f"<Space of {self.kernel.top} in the {self.flow} flow, with {len(self.listed_knobs)} knobs>"
+
     @property
     def default(self) -> Point:
         """The baseline: every knob at its default, as far as the rules allow."""

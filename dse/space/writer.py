@@ -9,7 +9,7 @@ from dse.kernel.model import Loop, LoopSite, Pragma
 from dse.kernel.sources import Sources
 from dse.space.choices import Choices, LoopChoice
 from dse.space.codes import FULL
-from dse.space.source_text import SourceFiles
+from dse.space.editor import Editors
 from dse.space.tcl import replaced_pragmas
 from dse.space.written import SLOT
 from dse.target import Flow
@@ -20,7 +20,7 @@ _ACCEL_PIPELINES = {Pipeline.ON: "PIPELINE", Pipeline.FLATTEN: "PIPELINE flatten
 
 
 def with_pragmas(choices: Choices, flow: Flow) -> Sources:
-    files = SourceFiles(choices.kernel.sources)
+    files = Editors(choices.kernel.sources)
     if flow is Flow.MERLIN:
         _mark_kernel(files, choices)
     if choices.wiring.slots:
@@ -39,13 +39,13 @@ def with_pragmas(choices: Choices, flow: Flow) -> Sources:
 
 def with_labels(choices: Choices) -> Sources:
     """The sources for the Tcl directives: their loops are labelled, and the pragmas that they stand for are gone."""
-    files = SourceFiles(choices.kernel.sources)
+    files = Editors(choices.kernel.sources)
     _write_labels(files, choices)
     _fill_slots(files, choices, removed=replaced_pragmas(choices))
     return files.edited()
 
 
-def _fill_slots(files: SourceFiles, choices: Choices, removed: Collection[Pragma] = ()) -> None:
+def _fill_slots(files: Editors, choices: Choices, removed: Collection[Pragma] = ()) -> None:
     values = {name.encode(): value for name, value in choices.slot_values().items()}
     for path in {pragma.position.file for pragmas in choices.wiring.slots.values() for pragma in pragmas}:
         text = files[path]
@@ -58,7 +58,7 @@ def _fill_slots(files: SourceFiles, choices: Choices, removed: Collection[Pragma
                     text.replace(*slot.span(), values[slot[1]])
 
 
-def _mark_kernel(files: SourceFiles, choices: Choices) -> None:
+def _mark_kernel(files: Editors, choices: Choices) -> None:
     if not any(pragma.dialect == "ACCEL" and pragma.name == "kernel" for pragma in choices.kernel.pragmas):
         top = choices.kernel.calls[0].position
         files[top.file].lines_before(files[top.file].declaration_start(top.offset), ["#pragma ACCEL kernel"])
@@ -70,7 +70,7 @@ def _site(loop: Loop) -> LoopSite:
     return loop.site
 
 
-def _write_accel(files: SourceFiles, choice: LoopChoice) -> None:
+def _write_accel(files: Editors, choice: LoopChoice) -> None:
     pragmas = [_ACCEL_PIPELINES[choice.pipeline]] if choice.pipeline else []
     if choice.tile > 1:
         pragmas.append(f"TILE FACTOR={choice.tile}")
@@ -90,14 +90,14 @@ def _reduction(loop: Loop) -> str:
     return "reduction " if variables else ""
 
 
-def _write_hls(files: SourceFiles, choice: LoopChoice) -> None:
+def _write_hls(files: Editors, choice: LoopChoice) -> None:
     pragmas = [_HLS_PIPELINES[choice.pipeline]] if choice.pipeline else []
     if choice.unroll > 1:
         pragmas.append("unroll" if choice.unroll == FULL else f"unroll factor={choice.unroll}")
     files[choice.loop.position.file].lines_in_loop(_site(choice.loop), [f"#pragma HLS {pragma}" for pragma in pragmas])
 
 
-def _write_partitions(files: SourceFiles, choices: Choices) -> None:
+def _write_partitions(files: Editors, choices: Choices) -> None:
     lines: dict[tuple[str, int], list[str]] = {}
     for array, split in choices.splits():
         if array.site is None:
@@ -108,7 +108,7 @@ def _write_partitions(files: SourceFiles, choices: Choices) -> None:
         files[path].lines_after(offset, pragmas)
 
 
-def _write_labels(files: SourceFiles, choices: Choices) -> None:
+def _write_labels(files: Editors, choices: Choices) -> None:
     for loop in (choice.loop for choice in choices.loops()):
         if not loop.labels and loop.site is not None:
             text, function = files[loop.position.file], choices.kernel.calls[loop.call].position

@@ -1,7 +1,6 @@
 """The pragmas that the user wrote: fixed ones become settings, and `auto{NAME}` slots become knobs."""
 
 import re
-from collections.abc import Iterator
 
 from dse.directives import Partition, Pipeline
 from dse.errors import InputError
@@ -30,7 +29,7 @@ def read_pragmas(kernel: Kernel, flow: Flow) -> Wiring:
     wiring = Wiring.without_pragmas(kernel)
     columns = _add_slots(kernel, flow, wiring)
     for index, loop in enumerate(kernel.loops):
-        if _in_pipelined_function(kernel, index) and loop.trip_count is not None:
+        if _always_pipelined(kernel, loop.call) and loop.trip_count is not None:
             wiring.unroll[index] = Setting(None, FULL)
         for pragma in loop.pragmas:
             if pragma.name in _LOOP_PRAGMAS and pragma.dialect in (DIALECTS[flow], "HLS"):
@@ -39,24 +38,21 @@ def read_pragmas(kernel: Kernel, flow: Flow) -> Wiring:
                     wiring.fixed[knob_name(loop, aspect)] = str(pragma.position)
     for index, array in enumerate(kernel.arrays):
         splits = (pragma for pragma in array.pragmas if pragma.name in ("array_partition", "array_reshape"))
-        wiring.splits += [_read_split(pragma, index, columns) for pragma in splits if not is_off(pragma)]
+        wiring.splits += [_read_split(pragma, index, columns) for pragma in splits if not _is_off(pragma)]
     return wiring
 
 
-def is_off(pragma: Pragma) -> bool:
+def _is_off(pragma: Pragma) -> bool:
     return any(key == "off" and value.lower() != "false" for key, value in pragma.options)
 
 
-def function_pragmas(kernel: Kernel, call: int | None) -> Iterator[Pragma]:
-    """The pragmas of a call's function, and of the functions that it is called from."""
-    while call is not None:
-        yield from kernel.calls[call].pragmas
-        call = kernel.calls[call].caller
-
-
-def _in_pipelined_function(kernel: Kernel, loop: int) -> bool:
-    pragmas = function_pragmas(kernel, kernel.loops[loop].call)
-    return any(p.dialect == "HLS" and p.name == "pipeline" and not is_off(p) and not p.option("") for p in pragmas)
+def _always_pipelined(kernel: Kernel, call: int | None) -> bool:
+    """Whether a pragma with no slot pipelines a call's function, or one that it is called from."""
+    if call is None:
+        return False
+    pipelines = (p for p in kernel.calls[call].pragmas if p.dialect == "HLS" and p.name == "pipeline")
+    fixed = any(not _is_off(pragma) and not pragma.option("") for pragma in pipelines)
+    return fixed or _always_pipelined(kernel, kernel.calls[call].caller)
 
 
 def _fixed_aspects(pragma: Pragma) -> tuple[Aspect, ...]:
@@ -70,11 +66,11 @@ def _read_loop_pragma(pragma: Pragma, loop: int, wiring: Wiring, columns: dict[s
     elif pragma.name == Aspect.TILE:
         wiring.tile[loop] = _number(pragma, "factor", columns, 1)
     else:
-        wiring.unroll[loop] = _number(pragma, "factor", columns, 1 if is_off(pragma) else FULL)
+        wiring.unroll[loop] = _number(pragma, "factor", columns, 1 if _is_off(pragma) else FULL)
 
 
 def _fixed_pipeline(pragma: Pragma) -> Pipeline:
-    if is_off(pragma):
+    if _is_off(pragma):
         return Pipeline.OFF
     if pragma.option("flatten") is not None:
         return Pipeline.FLATTEN
@@ -154,9 +150,8 @@ def _meaning(kernel: Kernel, pragma: Pragma, key: str) -> tuple[Codec, tuple[int
 def _split_meaning(kernel: Kernel, pragma: Pragma, key: str) -> tuple[Codec, tuple[int, ...]] | None:
     shape = next((array.shape for array in kernel.arrays if pragma in array.pragmas), ()) or (None,)
     if key in ("", "type"):
-        return PARTITION_KINDS, (Partition.CYCLIC, Partition.BLOCK) if pragma.option("factor") else (
-            Partition.COMPLETE,
-        )
+        kinds = (Partition.CYCLIC, Partition.BLOCK) if pragma.option("factor") else (Partition.COMPLETE,)
+        return PARTITION_KINDS, kinds
     if key == "dim":
         return Factor(), tuple(range(1, len(shape) + 1))
     if key == "factor":

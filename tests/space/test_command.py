@@ -28,6 +28,13 @@ def test_write_edit_and_read_a_space_file(write, tmp_path):
     assert "top.rows.unroll" not in shown
 
 
+def test_every_size_of_a_template_is_shown(write):
+    clear = "template <int N> void clear(int *p) { int t[N]; for (int i = 0; i < N; i++) p[i] = t[i]; }"
+    shown = dse_space(write(clear + "void top(int a[64]) { clear<64>(a); clear<10>(a); }", "k.cpp"))
+    assert "64 or 10" in shown
+    assert "[64] or [10]" in shown
+
+
 @pytest.mark.parametrize("name", ["k.c", "k.c++", "k.hh"])
 def test_a_space_file_never_replaces_the_kernel(write, name):
     kernel = write(matvec(), name)
@@ -44,6 +51,13 @@ def test_the_target_comes_from_the_options_then_the_project(write):
     assert open_target(project, clock=5, tool_version="2023.2") == Target("xc7z020clg400-1", 5, "2023.2")
     with pytest.raises(InputError, match="--clock is 0"):
         open_target(kernel, clock=0)
+
+
+def test_a_clock_that_looks_like_a_frequency_gets_a_warning(capsys):
+    assert open_target(None, clock=10).clock_ns == 10
+    assert not capsys.readouterr().err
+    assert open_target(None, clock=250).clock_ns == 250
+    assert "for 250 MHz give 4" in capsys.readouterr().err
 
 
 def test_a_projects_directives_become_pragmas(write):

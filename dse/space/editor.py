@@ -31,7 +31,7 @@ class _Order(IntEnum):
     LABEL = 3
 
 
-class SourceText:
+class FileEditor:
     """One file and the edits to it. Offsets always refer to the file as it was."""
 
     def __init__(self, content: bytes) -> None:
@@ -151,14 +151,14 @@ class SourceText:
         return line[: len(line) - len(line.lstrip(b" \t"))]
 
 
-class SourceFiles(dict[str, SourceText]):
+class Editors(dict[str, FileEditor]):
     """The files being edited, by path."""
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
 
-    def __missing__(self, path: str) -> SourceText:
-        self[path] = SourceText(self._sources.read(path))
+    def __missing__(self, path: str) -> FileEditor:
+        self[path] = FileEditor(self._sources.read(path))
         return self[path]
 
     def edited(self) -> Sources:
