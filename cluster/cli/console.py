@@ -10,6 +10,10 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
+def say(message: str) -> None:
+    out.print(message, soft_wrap=True)
+
+
 def note(message: str) -> None:
     err.print(message, soft_wrap=True)
 

@@ -8,8 +8,7 @@ from cluster.campaign import JOB_FOLDERS
 from cluster.cli import exploration_summary as summary
 from cluster.cli.app import INTERRUPTED
 from cluster.cli.campaign import cluster_resources, make_folder
-from cluster.cli.console import note, out, print_json, warn
-from cluster.cli.reporting import point_to_report
+from cluster.cli.console import note, print_json, say, warn
 from cluster.explore_check import Checking
 from cluster.explore_folder import RunFolder
 from cluster.explore_plan import Exploration, Outcome
@@ -54,7 +53,7 @@ def write_first_jobs(plan: Exploration, limits: Limits, folder: Path, as_json: b
         nothing: dict[str, object] = {"best": None, "pareto": [], "tool_runs": 0, "simulated": False}
         print_json({**nothing, "out": str(folder.absolute()), "jobs": entries})
     else:
-        out.print(f"Wrote the first {len(entries)} jobs in {folder / JOB_FOLDERS}. Nothing was run.", soft_wrap=True)
+        say(f"Wrote the first {len(entries)} job folders in {folder / JOB_FOLDERS}. Nothing was run.")
 
 
 def _first_points(plan: Exploration) -> list[Point]:
@@ -92,7 +91,6 @@ def conclude(
         print_json(summary.to_json(record, outcome.tool_runs, folder.path))
     else:
         summary.show(record, outcome.tool_runs, folder.path, plan.space.default)
-        point_to_report(record, folder.path)
     summary.warn_of_shortfalls(record)
     return INTERRUPTED if interrupted else NOTHING_FITS if record.best is None else 0
 

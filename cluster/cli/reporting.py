@@ -1,22 +1,18 @@
-"""The steps of `dse report`, and the lines with which `dse explore` points to it."""
+"""The steps of `dse report`."""
 
-import shlex
 from pathlib import Path
 
-from rich.table import Column, Table
-
-from cluster.cli.console import out, print_json, warn
-from cluster.explore_folder import SIMULATED, SIMULATED_TEXT
+from cluster.cli.console import print_json, say, warn
+from cluster.cli.front_view import point_to_report, show_front
+from cluster.explore_folder import mark_if_simulated
 from dse.errors import InputError
-from dse.report.causes import cause_of, count_causes
-from dse.report.front import front_table
-from dse.report.page import PAGE_NAME, write_page
+from dse.report.causes import cause_of, causes_in_words
+from dse.report.page import write_page
 from dse.report.wording import counted, provenance
 from dse.search.record import SearchRecord
 from dse.search.runs import Run
 from dse.target import Flow
 from hls_adapters.export import write_design
-from hls_adapters.job_folder import write_text
 from hls_adapters.merlin import MerlinTool
 from hls_adapters.tool import Tool
 from hls_adapters.vitis import VitisTool
@@ -30,18 +26,11 @@ def report_on(record: SearchRecord, folder: Path, as_json: bool) -> None:
         print_json({"pareto": front, "simulated": record.simulated, "report": str(page.absolute())})
         return
     if record.front:
-        _show_front(record)
+        show_front(record)
     else:
-        causes = ", ".join(f"{cause.name}: {cause.count:,}" for cause in count_causes(record))
-        out.print(f"No design fits ({causes or 'no tool run finished'}).", soft_wrap=True)
+        say(f"No design fits ({causes_in_words(record)}).")
+    say("")
     point_to_report(record, folder)
-
-
-def point_to_report(record: SearchRecord, folder: Path) -> None:
-    out.print(f"\nThe report: {folder / PAGE_NAME}", soft_wrap=True)
-    if record.front:
-        command = f"dse report {shlex.quote(str(folder))} --design N --out DIR"
-        out.print(f"To write out design N of the front: {command}", soft_wrap=True)
 
 
 def on_front(record: SearchRecord, number: int) -> Run:
@@ -62,8 +51,7 @@ def write_out(record: SearchRecord, run: Run, folder: Path, as_json: bool) -> No
     """Write a run's design as a project, as `dse explore` does for the best."""
     _require_unused(folder)
     files = write_design(record.build_space(), run.point, record.target, folder, _labelling_tool(record))
-    if record.simulated:
-        write_text(folder / SIMULATED, SIMULATED_TEXT)
+    mark_if_simulated(record, folder)
     if cause := cause_of(run.label, record.objective):
         warn(f"this design has a fault: {cause}")
     if as_json:
@@ -71,17 +59,7 @@ def write_out(record: SearchRecord, run: Run, folder: Path, as_json: bool) -> No
         return
     cycles = record.objective.cycles(run.label)
     speed = "" if cycles is None else f" ({cycles:,} cycles, {provenance(record)})"
-    out.print(f"Wrote the design{speed}:", *(f"  {file}" for file in files), sep="\n", soft_wrap=True)
-
-
-def _show_front(record: SearchRecord) -> None:
-    front = front_table(record)
-    figures = (Column(heading, justify="right", overflow="fold") for heading in front.headings)
-    table = Table("design", *figures, "", box=None, pad_edge=False, collapse_padding=True)
-    for row in front.rows:
-        table.add_row(str(row.number), *row.figures, row.remark)
-    out.print(f"Pareto front of {record.sources.top} ({provenance(record)})", style="bold")
-    out.print(table)
+    say(f"Wrote the design{speed}:" + "".join(f"\n  {file}" for file in files))
 
 
 def _require_unused(folder: Path) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from dse.design import Point
 from dse.report.causes import cause_of
+from dse.report.front import speed_up
 from dse.report.wording import clipped, knob_value, percent, share_of, times, whole
 from dse.search.record import SearchRecord
 from dse.search.runs import Origin
@@ -36,11 +37,3 @@ def card(record: SearchRecord, index: int, default: Point, share_names: list[str
         "knobs": [(knob, knob_value(value)) for knob, value in run.point.items() if value != default.get(knob)],
         "command": f"dse report . --{option} {number} --out {option}-{number}",
     }
-
-
-def speed_up(record: SearchRecord, index: int | None) -> float | None:
-    """Over the baseline, if both have a speed."""
-    if record.baseline is None or index is None:
-        return None
-    before, after = (record.objective.cycles(record.runs[each].label) for each in (record.baseline, index))
-    return before / after if before and after else None

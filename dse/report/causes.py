@@ -48,6 +48,11 @@ def count_causes(record: SearchRecord) -> list[Cause]:
     return sorted(causes, key=lambda cause: -cause.count)
 
 
+def causes_in_words(record: SearchRecord) -> str:
+    """Why nothing won, on one line."""
+    return ", ".join(f"{cause.name}: {cause.count:,}" for cause in count_causes(record)) or "no tool run finished"
+
+
 def _messages(labels: list[Label]) -> list[tuple[str, int]]:
     """Messages that differ only in their figures count as one, and the first stands for all."""
     first: dict[str, str] = {}

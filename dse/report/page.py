@@ -10,9 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dse.errors import SetupError
 from dse.report import charts, importance, wording
-from dse.report.cards import card, speed_up
+from dse.report.cards import card
 from dse.report.causes import count_causes
-from dse.report.front import front_table
+from dse.report.front import figure_headings, figures_of, remark_on, speed_up
 from dse.report.listing import list_design
 from dse.search.record import SearchRecord
 from dse.space import Space
@@ -72,7 +72,9 @@ def _content(record: SearchRecord, space: Space) -> dict[str, Any]:
         "pareto": pareto,
         "progress": progress,
         "accuracy": accuracy,
-        "front": front_table(record),
+        "stops": wording.STOPS,
+        "headings": figure_headings(record),
+        "front": [(index, figures_of(record, index), remark_on(record, index)) for index in record.front],
         "causes": count_causes(record),
         "importance": importance.weigh_knobs(record, default),
         "fewest_designs": importance.FEWEST_DESIGNS,

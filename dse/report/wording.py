@@ -3,9 +3,17 @@
 from dse.design import RESOURCES, Label, Value
 from dse.search.objective import area
 from dse.search.record import SearchRecord
+from dse.search.runs import Stop
 
 AREA = "area"
 UNKNOWN = "\N{EN DASH}"
+STOPS = {
+    Stop.BUDGET: "the budget is spent",
+    Stop.TIME: "the time limit was reached",
+    Stop.NO_GAIN: "no further gain is expected",
+    Stop.EXHAUSTED: "every design has been run",
+    Stop.INTERRUPTED: "interrupted",
+}
 
 _PREFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 

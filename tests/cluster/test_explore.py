@@ -61,7 +61,7 @@ def test_a_simulated_search_writes_its_winner_and_a_second_carries_on(ray_cluste
     runs = read_record(Path("out")).runs
     assert [run.charged for run in runs] == [False] * 6 + [True] * 2
     assert len({point_key(run.point) for run in runs}) == 8
-    for words in ("2 tool runs", "All figures are simulated", "Pareto front (simulated)", "Speed-up over the baseline"):
+    for words in ("2 tool runs", "All figures are simulated", "front of scale (simulated)", "speed-up"):
         assert words in summary
 
 
@@ -128,6 +128,7 @@ def test_a_damaged_model_is_refused_before_any_run(ray_cluster, stand_in):
 
 
 def test_a_dry_run_writes_job_folders_and_runs_nothing(stand_in):
+    assert "for 80% give 0.8" in explore(*stand_in.options, "--dry-run", "--max-util", "80")
     jobs = explore(*stand_in.options, "--dry-run", "--json")["jobs"]
     assert [json.loads(Path(job["folder"], "point.json").read_text()) for job in jobs] == [job["point"] for job in jobs]
     assert len(jobs) == 2

@@ -94,3 +94,23 @@ def test_every_search_ends_by_writing_and_naming_its_page(space, capsys, runs, s
     printed = capsys.readouterr().out
     assert Path("my run/report.html").is_file() and "The report: my run/report.html" in printed
     assert ("dse report 'my run' --design N" in printed) == (status == 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("run.json", '{"mine": 1}', "not the record of a search, and the search would replace it"),
+        ("run.json", '{"format_version": 99}', "version 99 is newer than 1, and the search would replace it"),
+        ("best/notes.txt", "mine", "best is not from a search"),
+    ],
+)
+def test_a_search_never_replaces_what_no_search_of_ours_wrote(name, text, message):
+    Path("out", name).parent.mkdir(parents=True)
+    Path("out", name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        RunFolder(Path("out"))
+
+
+def test_a_search_never_replaces_its_own_kernel():
+    with pytest.raises(InputError, match=r"would write its winner over best/k\.c"):
+        RunFolder(Path(), Path("best/k.c"))

@@ -12,6 +12,7 @@ from dse.search.settings import FirstDesigns, Goal, Metric, Procedure, SearchSet
 
 _GOAL, _STOP, _SEARCH, _CHECK = "Objective", "When to stop", "Search", "Checking the winner"
 _SETTINGS, _RULE = SearchSettings(), StopRule()
+_LIKELY_PERCENT = 5
 
 GoalChoice = Annotated[
     Goal, Option("--objective", help="Least latency, least area, or the whole front.", rich_help_panel=_GOAL)
@@ -124,6 +125,8 @@ def explore(
     from storage.database import Database
 
     objective = Objective(goal, max_util, max_latency, metric)
+    if max_util >= _LIKELY_PERCENT:
+        warn(f"--max-util is a fraction of the part; for {max_util:g}% give {max_util / 100:g}")
     search = SearchSettings(procedure, first_designs, first_runs, max_resource, eta, seed)
     rule = StopRule(budget, None if time_limit is None else parse_duration(time_limit), min_gain)
     pool = PoolSettings(Limits(timeout, memory), workers, cpus_per_run, seats, retry_failed)
@@ -137,7 +140,7 @@ def explore(
         tool, target = steps.choose_tool(tool_for, space, target, database, replay=tool_name is shared.ToolName.REPLAY)
         domain = open_domain(space, candidates, tool, narrowed=space_file is not None)
         plan = Exploration(domain, space_file, target, tool, model, objective, search, rule)
-        folder = RunFolder(out or shared.RUNS_FOLDER / plan.folder_name)
+        folder = RunFolder(out or shared.RUNS_FOLDER / plan.folder_name, kernel)
         if dry_run:
             steps.write_first_jobs(plan, pool.limits, folder.path, as_json)
             return

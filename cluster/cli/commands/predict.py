@@ -36,6 +36,11 @@ def predict(
 
     if save_model and not shots:
         raise InputError("--save-model writes the model as adapted, so it needs --shots")
+    if out and out.suffix.lower() not in (".json", ".csv"):
+        raise InputError(f"--out {out}: give a name that ends in .json or .csv")
+    for written in filter(None, (out, save_model)):
+        if written.resolve() in [read.resolve() for read in (kernel, designs, shots) if read]:
+            raise InputError(f"{written} is an input, and would be replaced; give the output another name")
     space = open_space(kernel, top, sources, include_dirs, defines, cflags, flow, space_file)
     target = open_target(kernel, part, clock, tool_version)
     points, rows = read_points(designs, space)
