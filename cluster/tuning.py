@@ -4,18 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from cluster.cli.console import note, warn
 from cluster.runtime import connect
 from cluster.tuning_program import Program, StoredProgram
 from cluster.tuning_watch import Watch
 from dse.errors import SetupError
 from dse.run_key import Limits
-from dse.tuning.runs import Measurer
+from dse.tuning.runs import Measurer, Request
 from dse.tuning.search import Findings, Sampler, sample_uniformly, search
 from dse.tuning.spec import PowerSource, Spec
 from dse.user_text import write_text
 from hls_adapters import power
-from hls_adapters.process import user_environment
+from hls_adapters.process import find_program, user_environment
 from storage.tuning import RunLog
 
 JOURNAL = "runs.log"
@@ -47,8 +49,15 @@ class Tuning:
         self.program = Program(spec, settings.limits, user_environment(), meter, overlap=settings.workers > 1)
         self.new_runs = 0
 
+    def require_program(self) -> None:
+        """Find a misspelt program now, not once Ray has started."""
+        (configuration,) = self.spec.space.configurations(self.spec.space.sample(1, np.random.default_rng(0)))
+        argv, variables = self.program.command(Request(configuration, self.spec.max_resource, 0))
+        find_program(argv[0], self.spec.folder, {**self.program.environment, **variables})
+
     def run(self, db: str, folder: Path) -> Findings:
         spec, settings = self.spec, self.settings
+        self.require_program()
         log = RunLog.open(db, spec.path.stem, self.program.about(), settings.fresh)
         stored = log.read(warn)
         # If nothing has ever worked, the fault was in the set-up, which may have been mended since.

@@ -72,6 +72,7 @@ class CommandTool(Tool):
             raise SetupError(f"the command reports a fault of the set-up: {quote(str(answer.get('reason', line)))}")
         if not outcome.succeeded:
             problem = quote(last_line(folder / LOG) or line)
+            self._require_script(problem, folder)
             if absent := [word for word in self.left_behind if not (folder / word).exists()]:
                 problem += f" (it runs in a fresh folder, so give the absolute path of {absent[0]})"
         elif answer is None:
@@ -83,6 +84,12 @@ class CommandTool(Tool):
                 problem = f"its last line is not a label: {quote(str(error))}"
         check_disk(folder, folder / LOG, folder / OUTPUT)
         return unfinished("the command", outcome, job.limits, problem)
+
+    def _require_script(self, complaint: str, folder: Path) -> None:
+        """A misspelt script would fail every design. The complaint shows that the first operand was meant as one."""
+        word = next((word for word in self.argv[1:] if not word.startswith("-")), "")
+        if Path(word).suffix in _SCRIPT_SUFFIXES and word in complaint and not os.access(folder / word, os.F_OK):
+            raise SetupError(f"the script of --command, {word}, was not found.\n  {complaint}")
 
 
 def _is_local(word: str, index: int) -> bool:

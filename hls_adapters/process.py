@@ -89,7 +89,7 @@ def run_process(
     """
     variables = (user_environment() if inherit else {}) | dict(environment or {})
     order = {
-        "executable": _executable(argv[0], folder, variables),
+        "executable": find_program(argv[0], folder, variables),
         "argv": list(argv),
         "folder": str(folder.absolute()),
         "environment": variables,
@@ -107,7 +107,8 @@ def run_process(
     return _outcome(argv[0], answer)
 
 
-def _executable(name: str, folder: Path, variables: Mapping[str, str]) -> str:
+def find_program(name: str, folder: Path, variables: Mapping[str, str]) -> str:
+    """Raises SetupError for a bare name that is not on the PATH among these variables."""
     if os.sep in name:
         return name
     found = shutil.which(name, path=variables.get("PATH", os.defpath))

@@ -17,6 +17,7 @@ _TAKEN_BY = {
     "--tcl": (ToolName.VITIS,),
     "--platform": (ToolName.MERLIN,),
 }
+_SHELL_OPERATORS = ("|", "||", "&&", "<", ">", ">>", "2>&1")
 
 
 def open_tool(
@@ -53,7 +54,10 @@ def open_tool(
 
         if command is None:
             raise InputError("--tool command needs --command, as in --command 'python tool.py'")
-        return CommandTool.parse(command)
+        tool = CommandTool.parse(command)
+        if operator := next((word for word in tool.typed if word in _SHELL_OPERATORS), None):
+            warn(f"--command runs without a shell, so {operator} is only an argument; for a shell, use sh -c '...'")
+        return tool
     return _vendor_tool(Flow(name), flow, settings.expanduser().absolute() if settings else None, tcl, platform)
 
 

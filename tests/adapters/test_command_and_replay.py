@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from cluster.cli.options import ToolName
+from cluster.cli.tools import open_tool
 from dse.design import Design, Label, Status
 from dse.errors import InputError, SetupError
 from dse.space import build_space
+from dse.target import Flow
 from hls_adapters.command import CommandTool
 from hls_adapters.replay import ReplayTool
 from tests.adapters.support import STAND_INS, job_for
@@ -54,6 +57,17 @@ def test_scripts_are_the_users_but_the_kernel_is_the_jobs(stand_ins, folder, tmp
     (tmp_path / "count.sh").unlink()
     with pytest.raises(SetupError, match=r"count\.sh, was not found"):
         tool.identify()
+
+
+def test_a_misspelt_script_is_a_fault_of_the_set_up(folder):
+    with pytest.raises(SetupError, match=r"script of --command, lable\.sh, was not found"):
+        CommandTool.parse("sh -e lable.sh").run(job_for(), folder)
+    assert CommandTool.parse("false unwritten.tcl").run(job_for(), folder).status is Status.FAILED
+
+
+def test_a_shell_operator_gets_a_warning(capsys):
+    assert open_tool(ToolName.AUTO, Flow.VITIS, command="make | tail").argv == ("make", "|", "tail")
+    assert "| is only an argument" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("command", "message"), [("  ", "is empty"), ("python 'a", "no closing quotation")])

@@ -88,6 +88,16 @@ def test_a_dry_run_shows_the_plan_and_leaves_nothing(project, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"p.sh", "spec.toml"}
 
 
+def test_a_missing_program_is_found_before_anything_starts(project, tmp_path):
+    project(REPORTS)
+    spec = tmp_path / "spec.toml"
+    spec.write_text(spec.read_text().replace('"sh"', '"no-such-shell"'))
+    assert "warning: cannot start no-such-shell" in tune("--dry-run").stderr
+    with pytest.raises(SetupError, match="not on the PATH"):
+        tune()
+    assert not (tmp_path / "dse-db").exists()
+
+
 def test_a_mistake_is_status_2(project):
     project(REPORTS, "eta = 1")
     done = subprocess.run(DSE, capture_output=True, text=True)

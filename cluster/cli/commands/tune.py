@@ -51,6 +51,7 @@ def tune(
     from cluster import tuning_display as display
     from cluster.cli import console
     from cluster.tuning import Tuning, TuningSettings
+    from dse.errors import SetupError
     from dse.run_key import Limits
     from dse.tuning.report import REPORT_FILE, write_report
     from dse.tuning.spec_file import read_spec
@@ -63,6 +64,10 @@ def tune(
     tuning = Tuning(spec, TuningSettings(limits, seed, workers, guided, retry_failed, fresh, dashboard))
     display.show_plan(tuning, console.out if dry_run and not as_json else console.err)
     if dry_run:
+        try:
+            tuning.require_program()
+        except SetupError as error:  # The search may be meant for another machine.
+            console.warn(str(error))
         if as_json:
             console.print_json({"best": None, "runs": 0, "planned_runs": spec.planned_runs})
         return
