@@ -33,11 +33,11 @@ _ONE = replace(Recipe.default(), members=1)
 VARIANTS = {
     "default": Recipe.default(),
     "one-member": _ONE,
+    "no-forest": replace(_ONE, forest=False),
     "no-array-nodes": replace(_ONE, array_nodes=False),
     "no-estimate-features": replace(_ONE, estimate_features=False),
     "no-residual-process": replace(_ONE, residual_process=False),
     "no-covariance-adaptation": replace(_ONE, adapt_covariance=False),
-    "fixed-step-sizes": replace(_ONE, learn_step_sizes=False),
     "no-inner-steps": replace(_ONE, inner_steps=0),
     "first-order": _ONE,
     "supervised": replace(Recipe.default(method=Method.SUPERVISED), members=1),

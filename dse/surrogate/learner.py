@@ -17,10 +17,9 @@ from dse.surrogate.settings import Arch, Recipe
 from dse.surrogate.targets import FIGURES, LATENCY
 
 MAX_EXACT_LABELS = 1024
-"""The Gaussian process is cubic in its labels, so it keeps this many. The gradient steps use all."""
+"""The Gaussian process is cubic in its labels, so it keeps this many, as do the trees. The gradient steps use all."""
 
 _MAX_INNER_GRADIENT = 10.0
-_HALF_TRUST_LABELS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +39,6 @@ class Learner(nn.Module):
         self.recipe = recipe
         self.network: Network = ProgramNetwork(recipe) if recipe.arch is Arch.GNN_DSE else LoopNetwork(recipe)
         self.process = ResidualProcess(recipe.width, recipe.adapt_covariance) if recipe.residual_process else None
-        adapted = len(list(self.network.head.parameters()))
-        self.log_step_factors = nn.Parameter(torch.zeros(adapted)) if recipe.learn_step_sizes else None
         self.register_buffer("spread", torch.ones(FIGURES))
 
     def adapt(self, hidden: Batch, targets: Tensor, *, second_order: bool = False) -> Adaptation:
@@ -53,19 +50,17 @@ class Learner(nn.Module):
         weights = self.network.starting_weights(hidden)
         if len(targets) == 0:
             return Adaptation(weights)
-        step_sizes = self._step_sizes(len(weights), len(targets))
         for _ in range(self.recipe.inner_steps):
             loss = self.network.inner_loss(self._read(hidden, weights).values, targets)
             gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=second_order)
             length = (sum(gradient.square().sum() for gradient in gradients) + _MAX_INNER_GRADIENT**2) ** 0.5
-            sizes = step_sizes * (_MAX_INNER_GRADIENT / length)  # A smooth clip: near 1 for a short gradient.
-            steps = zip(weights.items(), sizes, gradients, strict=True)
-            weights = {name: weight - size * gradient for (name, weight), size, gradient in steps}
+            size = self.recipe.alpha * (_MAX_INNER_GRADIENT / length)  # A smooth clip: near 1 for a short gradient.
+            steps = zip(weights.items(), gradients, strict=True)
+            weights = {name: weight - size * gradient for (name, weight), gradient in steps}
         if self.process is None:
             return Adaptation(weights)
-        if len(targets) > MAX_EXACT_LABELS:
-            kept = _most_telling(targets)
-            hidden, targets = hidden[kept], targets[kept]
+        kept = most_telling(targets)
+        hidden, targets = hidden[kept], targets[kept]
         return Adaptation(weights, self.process.condition(hidden, self._read(hidden, weights), targets))
 
     def predict(self, hidden: Batch, adaptation: Adaptation) -> tuple[Tensor, Tensor]:
@@ -78,11 +73,6 @@ class Learner(nn.Module):
     def _read(self, hidden: Batch, weights: dict[str, Tensor]) -> Reading:
         return functional_call(self.network.head, weights, (hidden,), tie_weights=False)
 
-    def _step_sizes(self, tensors: int, labels: int) -> Tensor:
-        if self.log_step_factors is None:
-            return self.spread.new_full((tensors,), self.recipe.alpha)
-        return self.recipe.alpha * (4 * self.log_step_factors).exp() * labels / (labels + _HALF_TRUST_LABELS)
-
 
 class Ensemble(nn.ModuleList):
     """The members of a model."""
@@ -91,8 +81,10 @@ class Ensemble(nn.ModuleList):
         return cast(Iterator[Learner], super().__iter__())
 
 
-def _most_telling(targets: Tensor) -> Tensor:
-    """The fastest designs, which matter most to a search, and an even sample of the others."""
+def most_telling(targets: Tensor) -> Tensor | slice:
+    """All of a few labels. Of very many, the fastest, which matter most to a search, and an even sample of the rest."""
+    if len(targets) <= MAX_EXACT_LABELS:
+        return slice(None)
     order = targets[:, LATENCY].nan_to_num(nan=torch.inf).argsort(stable=True)
     fastest = MAX_EXACT_LABELS // 4
     others = torch.linspace(fastest, len(order) - 1, MAX_EXACT_LABELS - fastest).long()

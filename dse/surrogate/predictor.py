@@ -13,7 +13,8 @@ from dse.directives import Rows
 from dse.prediction import Prediction
 from dse.surrogate.batch import Batch, Encoder
 from dse.surrogate.coverage import log2_capacities
-from dse.surrogate.learner import Adaptation, Learner
+from dse.surrogate.forest import Features, Forest
+from dse.surrogate.learner import Adaptation, Learner, most_telling
 from dse.surrogate.targets import FIGURES, LATENCY, OUTPUTS, SHARES, VALID, targets_of
 
 _ENCODED_AT_ONCE = 4096
@@ -34,6 +35,7 @@ class EnsemblePredictor:
     """The shots of an adapted model, which count beside any others."""
     log2_capacity: Tensor
     adaptations: Sequence[Adaptation] = ()
+    forest: Forest | None = None
 
     @staticmethod
     def start(
@@ -50,16 +52,21 @@ class EnsemblePredictor:
         adapted = replace(self, log2_capacity=log2_capacities(self.part, labels))
         stride = 1 + len(rows) * len(self.encoder(rows[:0]).graph.x) // _MAX_LABEL_NODES
         batch, targets = adapted._encode(rows[::stride]), targets_of(labels[::stride])
-        return replace(adapted, adaptations=[_adapt(member, batch, targets) for member in self.members])
+        adaptations = [_adapt(member, batch, targets) for member in self.members]
+        forest = _grow(batch, targets) if self.members[0].recipe.forest else None
+        return replace(adapted, adaptations=adaptations, forest=forest)
 
     @torch.inference_mode()
     def predict(self, rows: Rows) -> Prediction:
-        scored = [torch.zeros(0, OUTPUTS + FIGURES)]
+        values, std = np.empty((len(rows), OUTPUTS)), np.empty((len(rows), FIGURES))
         for start in range(0, len(rows), _ENCODED_AT_ONCE):
-            batch = self._encode(rows[start : start + _ENCODED_AT_ONCE])
+            part = slice(start, start + _ENCODED_AT_ONCE)
+            batch = self._encode(rows[part])
             size = 1 + _NODES_AT_ONCE // len(batch.graph.x)
-            scored += [self._score(batch[first : first + size]) for first in range(0, len(batch), size)]
-        values, std = np.split(torch.cat(scored).double().numpy(), [OUTPUTS], axis=1)
+            scored = torch.cat([self._score(batch[first : first + size]) for first in range(0, len(batch), size)])
+            values[part], std[part] = np.split(scored.numpy(), [OUTPUTS], axis=1)
+            if self.forest:
+                values[part] = self.forest.blend(_features(batch), values[part])
         return Prediction(
             log2_latency=values[:, LATENCY].clip(0, 62),
             log2_latency_std=std[:, LATENCY],
@@ -85,6 +92,15 @@ def _adapt(member: Learner, batch: Batch, targets: Tensor) -> Adaptation:
         hidden = member.network.embed(batch)
     with torch.enable_grad():
         return _detached(member.adapt(hidden, targets))
+
+
+def _grow(batch: Batch, targets: Tensor) -> Forest:
+    kept = most_telling(targets)
+    return Forest.grow(_features(batch[kept]), targets[kept].double().numpy())
+
+
+def _features(batch: Batch) -> Features:
+    return batch.designs["features"].flatten(1).numpy()
 
 
 def _detached(value: Any) -> Any:

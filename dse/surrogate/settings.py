@@ -26,12 +26,13 @@ class Recipe:
     """Networks in the ensemble. Each is validated on different kernels, so together they learn from all."""
     inner_steps: int = 3
     alpha: float = 0.05
-    """The inner step size; where step sizes are learned, their starting value."""
-    learn_step_sizes: bool = True
+    """The inner step size."""
     residual_process: bool = True
     """Whether a Gaussian process corrects what the gradient steps leave."""
     adapt_covariance: bool = True
     """Whether that process fits its covariance to the kernel too, by one step up the labels' likelihood."""
+    forest: bool = True
+    """Whether extra trees, grown on the kernel's labels, give a second opinion. Training does not involve them."""
     array_nodes: bool = True
     estimate_features: bool = True
     """Whether the network sees the analytical estimate."""
@@ -42,13 +43,13 @@ class Recipe:
         if arch is Arch.GNN_DSE:
             recipe = replace(recipe.as_published(), width=64, layers=6, alpha=0.005)
         if method is Method.SUPERVISED:
-            # These two are learned from episodes, which supervised training does not have.
-            recipe = replace(recipe, learn_step_sizes=False, residual_process=False)
+            # The process is learned from episodes, which supervised training does not have.
+            recipe = replace(recipe, residual_process=False)
         return recipe
 
     def as_published(self) -> "Recipe":
         """The same network with the paper's adaptation: one member, and five plain gradient steps."""
-        return replace(self, members=1, inner_steps=5, learn_step_sizes=False, residual_process=False)
+        return replace(self, members=1, inner_steps=5, residual_process=False, forest=False)
 
 
 @dataclass(frozen=True, slots=True)
