@@ -6,15 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cluster.listed_designs import MAX_DESIGNS, read_listed
 from cluster.names import kernel_name
 from dse.design import Point, point_key
-from dse.design_files import read_designs
 from dse.errors import InputError
 from dse.space import Space
 from dse.target import Target
 from hls_adapters.tool import Tool
-
-MAX_DESIGNS = 1_000_000
 
 _DRAWN_AT_ONCE = 512
 _FRUITLESS_DRAWS = 100
@@ -100,17 +98,11 @@ def choose_points(allowed: Sequence[Point], count: int, seed: int) -> list[Point
 
 
 def read_points(path: Path, space: Space) -> list[Point]:
-    """The points of a design file as they are written, all checked before any is run."""
-    points = [design.point for design in read_designs(path)]
-    if not points:
+    """The points of a file of designs to run, which must list some."""
+    designs, _ = read_listed(path, space)
+    if not designs:
         raise InputError(f"{path}: the file lists no designs")
-    if len(points) > MAX_DESIGNS:
-        raise InputError(f"{path}: {len(points):,} designs are more than the limit of {MAX_DESIGNS:,}; split the file")
-    try:
-        space.encode(points)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return points
+    return [design.point for design in designs]
 
 
 def recorded_among(points: Sequence[Point], recorded: Sequence[Point], space: Space) -> list[Point]:

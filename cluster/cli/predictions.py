@@ -8,8 +8,8 @@ import numpy as np
 from rich.table import Column, Table
 
 from cluster.cli import console
+from cluster.listed_designs import read_listed
 from dse.design import RESOURCES, Design, Point
-from dse.design_files import read_designs
 from dse.directives import Rows
 from dse.errors import InputError
 from dse.prediction import Z_90, Prediction
@@ -19,24 +19,16 @@ _SHOWN = 30
 
 
 def read_points(path: Path, space: Space) -> tuple[list[Point], Rows]:
-    points = [design.point for design in read_designs(path)]
-    return points, _encode(points, space, path)
+    designs, rows = read_listed(path, space)
+    return [design.point for design in designs], rows
 
 
 def read_shots(path: Path, space: Space) -> list[Design]:
-    shots = read_designs(path)
+    shots, _ = read_listed(path, space)
     for number, shot in enumerate(shots, 1):
         if shot.label is None:
             raise InputError(f"{path}: design {number} has no label; a shot needs a `status` or `latency_cycles`")
-    _encode([shot.point for shot in shots], space, path)
     return shots
-
-
-def _encode(points: Sequence[Point], space: Space, path: Path) -> Rows:
-    try:
-        return space.encode(points)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def as_entries(points: Sequence[Point], prediction: Prediction, simulated: bool) -> list[dict[str, Any]]:
