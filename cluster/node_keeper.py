@@ -41,8 +41,10 @@ def start_ray(params: dict[str, Any]) -> dict[str, Any]:
     from ray import _raylet
     from ray._private.node import Node
     from ray._private.parameter import RayParams
-    from ray._private.utils import write_ray_address
+    from ray._private.utils import get_dashboard_dependency_error, write_ray_address
 
+    if missing := get_dashboard_dependency_error():  # Ray would start, but with an agent that never listens.
+        raise ImportError(f"Ray's `default` extras are not installed ({missing}); install hlsdse with its dependencies")
     ports = dict(zip(_AGENT_PORTS, free_ports(params["node_ip_address"], len(_AGENT_PORTS)), strict=True))
 
     class LeanNode(Node):

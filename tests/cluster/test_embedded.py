@@ -83,3 +83,10 @@ def test_a_node_that_cannot_start_says_why():
     with LocalNode(resources={"CPU": 1}) as node, pytest.raises(SetupError, match=r"Ray did not start: .*CPU"):
         _ = node.address
     assert not node.folder.exists()
+
+
+def test_a_ray_without_its_extras_is_named(tmp_path):
+    (tmp_path / "aiohttp_cors.py").write_text("raise ImportError('no aiohttp_cors')")
+    with LocalNode(environment={"PYTHONPATH": str(tmp_path)}) as node, pytest.raises(SetupError) as error:
+        _ = node.address
+    assert "`default` extras are not installed (no aiohttp_cors)" in str(error.value)
