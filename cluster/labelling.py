@@ -14,7 +14,7 @@ from cluster.names import FAILED_RUNS, kernel_name, run_name, run_title
 from cluster.placement import Demand, identify
 from cluster.pool import Load, Pool, Run
 from cluster.pool_settings import PoolSettings
-from cluster.runtime import is_embedded
+from cluster.runtime import may_autoscale
 from cluster.tool_actor import Attempt
 from dse.design import Design, Label, Point, point_key
 from dse.errors import DseError, SetupError
@@ -69,12 +69,12 @@ class Labeller:
         settings = self._settings
         demand = Demand.of(self._tool, settings)
         self.tool_id = identify(self._tool, demand, settings.node_wait_seconds)
-        self._can_grow = not is_embedded()
+        self._may_autoscale = may_autoscale()
         self._pool = Pool(self._tool, self.tool_id, demand, settings, self._on_end, self._results.put)
         if settings.workers and self.slots < min(settings.workers, settings.seats or settings.workers):
             warn(
-                f"this machine has room for {self.slots} of the {settings.workers} workers, with {demand} each; "
-                "lower --cpus-per-run (it may be 0) or --memory"
+                f"there is room for {self.slots} of the {settings.workers} workers, with {demand} each; "
+                "lower --cpus-per-run (it may be 0) or --memory, or add nodes to a cluster"
             )
         return self
 
@@ -83,9 +83,9 @@ class Labeller:
 
     @property
     def slots(self) -> int:
-        """How many runs to keep in flight. It follows the cluster's size, unless the user gave a number."""
+        """How many runs to keep in flight. It follows the cluster's size, unless --workers is to grow the cluster."""
         room, settings = max(1, self.load.room), self._settings
-        if settings.workers and self._can_grow:
+        if settings.workers and self._may_autoscale:
             room = settings.workers
         return min(room, settings.most_at_once or room)
 

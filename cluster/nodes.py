@@ -14,6 +14,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from cluster.state import real_home
 from dse.errors import SetupError
 from hls_adapters.process import REAL_HOME
 
@@ -22,6 +23,8 @@ JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 """The variable that Ray sets for the driver of a submitted job."""
 SCRATCH = "HLSDSE_SCRATCH"
 """The variable that names the folder in which a node's tools work. Without it, they use the temporary folder."""
+PORT_LABEL = "hlsdse-port"
+"""The Ray label of a node of `dse cluster up` that says where its head takes nodes."""
 
 OFFLINE = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -46,15 +49,14 @@ def node_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
     """
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    real_home = Path(os.environ.get(REAL_HOME) or Path.home())
     return {
         **OFFLINE,
         **(ON_LOOPBACK if loopback else {}),
         "HOME": str(home),
-        REAL_HOME: str(real_home),
+        REAL_HOME: str(real_home()),
         # What workers would otherwise look for under the private HOME: `pip install --user`, and S3 keys.
         "PYTHONUSERBASE": site.getuserbase(),
-        **{name: os.environ.get(name, str(real_home / path)) for name, path in _AWS_FILES.items()},
+        **{name: os.environ.get(name, str(real_home() / path)) for name, path in _AWS_FILES.items()},
         # Tools would inherit a low priority from Ray's workers, and starve on a busy machine.
         "RAY_worker_niceness": "0",
         # Ray's own limits are too short for a busy machine.

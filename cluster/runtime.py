@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from cluster.cli.console import note
-from cluster.nodes import JOB_CONFIG, LOOPBACK, OFFLINE, ON_LOOPBACK, LocalNode
+from cluster.nodes import JOB_CONFIG, LOOPBACK, OFFLINE, ON_LOOPBACK, PORT_LABEL, LocalNode
 
 NAMESPACE = "hlsdse"
 DASHBOARD = "HLSDSE_DASHBOARD"
@@ -31,6 +31,15 @@ def is_embedded() -> bool:
     import ray
 
     return _EMBEDDED in ray.cluster_resources()
+
+
+def may_autoscale() -> bool:
+    """False for the heads that are known to have no autoscaler: the embedded one, and that of `dse cluster up`."""
+    import ray
+    from ray._common.constants import HEAD_NODE_RESOURCE_NAME
+
+    heads = (node for node in ray.nodes() if HEAD_NODE_RESOURCE_NAME in node["Resources"])
+    return not any(_EMBEDDED in head["Resources"] or PORT_LABEL in head["Labels"] for head in heads)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import ray
 
 from cluster.placement import Demand
 from cluster.pool_settings import PoolSettings
+from cluster.runtime import may_autoscale
 from cluster.seats import Seats
 from cluster.tool_actor import ToolActor
 from dse.run_key import ToolId
@@ -54,6 +55,7 @@ class Slots:
         self._seats = Seats(tool_id.name, settings.seats) if settings.seats else None
         shared = settings.workers and not settings.seats and not demand.reserves
         self._per_actor = math.ceil((settings.workers or 1) / _MOST_FREE_ACTORS) if shared else 1
+        self._may_autoscale = may_autoscale()
         self._room = 0
         self._counted_at = float("-inf")
         self.short_of_seats = False
@@ -78,10 +80,12 @@ class Slots:
         return [self._start(self._actor_with_room() or self._new_actor(None)) for _ in range(missing)]
 
     def _limit(self) -> int:
-        scarce = self._demand.cpus or self._demand.tool_resource
-        # Actors that wait for a node are what makes an autoscaler add nodes, so ask for twice the room.
-        fitting = max(2 * self.room, 1) if scarce else max(self.room, 1)
-        return min(self._settings.workers or fitting, self._settings.seats or self._settings.workers or fitting)
+        room, settings = max(self.room, 1), self._settings
+        if self._may_autoscale:
+            # Actors that wait for a node are what makes an autoscaler add nodes, so ask for more than fit.
+            scarce = self._demand.cpus or self._demand.tool_resource
+            room = settings.workers or (max(2 * self.room, 1) if scarce else room)
+        return min(room, settings.most_at_once or room)
 
     def _let_go(self, wanted: int) -> None:
         """End the spare slots that have long been spare, those that are not even ready first."""

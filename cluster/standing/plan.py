@@ -8,14 +8,13 @@ from typing import Self
 
 from cluster.jobs.api import DEFAULT_DASHBOARD_PORT, Cluster, is_loopback
 from cluster.jobs.versions import check_versions, version_labels
-from cluster.nodes import LOOPBACK
+from cluster.nodes import LOOPBACK, PORT_LABEL
 from dse.errors import InputError, SetupError
 from dse.target import Flow
 from hls_adapters.installation import installed_flows
 
 DEFAULT_PORT = 6379
 MAX_SLOTS = 10_000
-_PORT_LABEL = "hlsdse-port"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +36,7 @@ class NodePlan:
     @property
     def labels(self) -> dict[str, str]:
         """What a node that joins learns of this one through the dashboard."""
-        return {_PORT_LABEL: str(self.port), **version_labels()}
+        return {PORT_LABEL: str(self.port), **version_labels()}
 
     @classmethod
     def head(
@@ -62,7 +61,7 @@ class NodePlan:
             raise SetupError("the head listens on loopback only; start it with --host and its own address")
         if is_loopback(ip) and not is_loopback(head_ip):
             raise InputError(f"to join the head at {head_ip}, this node must listen on the network: give --host IP")
-        port = port or int(labels.get(_PORT_LABEL, DEFAULT_PORT))
+        port = port or int(labels.get(PORT_LABEL, DEFAULT_PORT))
         try:
             socket.create_connection((head_ip, port), timeout=5).close()
         except OSError as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 import psutil
 import pytest
 import ray
+from ray._private.state import actors as actor_table
 
 from cluster import placement
 from cluster.labelling import Labeller
@@ -100,6 +101,8 @@ def test_runs_reserve_cpus_and_memory_and_leave_room_for_the_search(db, space, s
         submit(labeller, space, POINTS[:2])
         stand_in.started(1)
         wait_until(lambda: "CPU" not in ray.available_resources())
+        wait_until(lambda: labeller.load.queued == 1)
+        assert "PENDING_CREATION" not in {actor["State"] for actor in actor_table().values()}
         assert ray.available_resources()["memory"] == memory - 2**28
         assert ray.get(ray.remote(num_cpus=0)(lambda: "searched").remote(), timeout=PATIENCE) == "searched"
     wait_until(lambda: ray.available_resources().get("CPU") == 2)
