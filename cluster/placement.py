@@ -15,6 +15,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from cluster.cli.console import note
 from cluster.pool_settings import MAX_WORKERS, PoolSettings
 from cluster.runtime import is_embedded
+from cluster.status import publish_activity
 from dse.errors import SetupError
 from dse.run_key import ToolId
 from hls_adapters.tool import Tool
@@ -39,6 +40,10 @@ class Demand:
     @property
     def reserves(self) -> bool:
         return bool(self.cpus or self.memory_bytes or self.tool_resource)
+
+    @property
+    def awaited(self) -> str:
+        return f"waiting for a node with {self}"
 
     def options(self) -> dict[str, Any]:
         resources = {self.tool_resource: 1} if self.tool_resource else {}
@@ -81,17 +86,21 @@ def identify(tool: Tool, demand: Demand, wait_seconds: float) -> ToolId:
     for node in nodes:
         with suppress(RayError):  # A node is listed for some seconds after it has died.
             return _answer(_ask(tool, on_node(node)))
-    note(f"Waiting for a node with {demand}.")
+    note(f"Waiting for a node with {demand}: {wait_seconds:g} s, or as long as an autoscaler is starting one.")
     question = _ask(tool, demand.options())
     deadline = time.monotonic() + wait_seconds
     while time.monotonic() < deadline:
+        publish_activity(demand.awaited)
         if ray.wait([question], timeout=_POLL_SECONDS)[0]:
             with suppress(RayError):
                 return _answer(question)
             break
         if demand.room() or _nodes_are_coming():
             deadline = time.monotonic() + wait_seconds
-    raise SetupError(f"no node of the cluster has {demand}, and none is starting; add one with `dse cluster up`")
+    raise SetupError(
+        f"no node of the cluster has {demand}, and none is starting; "
+        "`dse cluster status` shows what the nodes have, and `dse cluster up --join` adds one"
+    )
 
 
 def _nodes_are_coming() -> bool:

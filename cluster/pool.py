@@ -141,7 +141,7 @@ class Pool:
     def _waiting_for(self) -> str:
         if self._slots.short_of_seats and not self._slots.all:
             return "waiting for a licence seat"
-        return "waiting for a slot" if self._slots.room else f"waiting for a node with {self._demand}"
+        return "waiting for a slot" if self._slots.room else self._demand.awaited
 
     def _on_ready(self, slot: Slot) -> None:
         try:

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cluster.cli.console import err, note
-from cluster.status import JobStatus, job_id, publish
+from cluster.status import JobStatus, publish
 
 if TYPE_CHECKING:
     from cluster.labelling import Labeller
@@ -45,7 +45,8 @@ class Progress:
         self.labeller = labeller
         self._time_limit = time_limit
         self._done_before = done
-        self._began = self._last_done = time.monotonic()
+        self._starting = True
+        self._began = self._work_began = self._last_done = time.monotonic()
         self._latencies: dict[str, tuple[int, bool]] = {}
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -58,6 +59,10 @@ class Progress:
     def advance(self, count: int = 1, *, failed: bool = False, earlier: bool = False) -> None:
         """Count work as done. What was done `earlier`, by another command, leaves the time left alone."""
         with self._lock:
+            if self._starting and count and not earlier:
+                self._starting = False
+                if self.labeller is None:  # Nothing tells how much of the first step was start-up.
+                    self._work_began, earlier = time.monotonic(), True
             self._done_before += count * earlier
             status = self._status
             self._status = replace(status, done=status.done + count, failed=status.failed + count * failed)
@@ -82,18 +87,22 @@ class Progress:
 
     @property
     def status(self) -> JobStatus:
-        status = replace(self._status, seconds_left=self._seconds_left())
-        if self.labeller is None:
-            return status
-        load = self.labeller.load
-        return replace(status, in_flight=load.busy, queued=load.queued, activity=load.waiting_for or status.activity)
+        status = self._status
+        if self.labeller:
+            load = self.labeller.load
+            activity = load.waiting_for or status.activity
+            status = replace(status, in_flight=load.busy, queued=load.queued, activity=activity)
+            if status.done == self._done_before and load.waiting_for:
+                self._work_began = time.monotonic()  # The wait for a first slot says nothing of the speed.
+        return replace(status, seconds_left=self._seconds_left(status))
 
-    def _seconds_left(self) -> float | None:
-        status, now = self._status, time.monotonic()
+    def _seconds_left(self, status: JobStatus) -> float | None:
+        now = time.monotonic()
         estimates = [] if self._time_limit is None else [self._began + self._time_limit - now]
         if status.total is not None and status.done > self._done_before:
-            each = (self._last_done - self._began) / (status.done - self._done_before)
-            remaining = status.total - status.done
+            under_way = max(status.in_flight - 1, 0) / 2  # When one run ends, the others are on average half done.
+            each = (self._last_done - self._work_began) / (status.done - self._done_before + under_way)
+            remaining = status.total - status.done - under_way
             estimates.append(max(each * remaining - (now - self._last_done), each * min(remaining, 1)))
         return max(0, round(min(estimates))) if estimates else None
 
@@ -137,8 +146,8 @@ class Progress:
 
         for kernel, (cycles, simulated) in list(self._latencies.items()):
             record_best_latency(kernel, cycles, simulated)  # Ray exports a gauge only while it is being set.
-        if (job := job_id()) and status != self._published:
-            publish(job, status)
+        if status != self._published:
+            publish(status)
             self._published = status
 
 

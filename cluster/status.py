@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from cluster.nodes import JOB_CONFIG
@@ -54,8 +54,19 @@ def job_id() -> str | None:
     return config.get("metadata", {}).get("job_submission_id")
 
 
-def publish(job: str, status: JobStatus) -> None:
-    """Write the status into Ray's record of a running job, and as the message that the dashboard lists it with."""
+def publish(status: JobStatus) -> None:
+    """Write the status into Ray's record of this process's job, and as the message that the dashboard lists it with."""
+    _update(lambda _: status)
+
+
+def publish_activity(words: str) -> None:
+    """For what a job waits for before its progress can tell of it. The next `publish` replaces the words."""
+    _update(lambda last: replace(last or JobStatus(title=""), activity=words))
+
+
+def _update(change: Callable[[JobStatus | None], JobStatus]) -> None:
+    if not (job := job_id()):
+        return
     from ray._private.ray_constants import KV_NAMESPACE_JOB
     from ray.dashboard.modules.job.common import JobInfoStorageClient
     from ray.experimental import internal_kv as kv
@@ -64,6 +75,7 @@ def publish(job: str, status: JobStatus) -> None:
     record = json.loads(kv._internal_kv_get(key, namespace=KV_NAMESPACE_JOB) or "{}")
     # Ray itself writes the record only before the driver starts and after it ends.
     if record.get("status") == "RUNNING":
+        status = change(read_status(record.get("metadata")))
         text = json.dumps({"format": FORMAT_VERSION, **status.to_json()})
         record["metadata"] = (record.get("metadata") or {}) | {_METADATA_KEY: text}
         record["message"] = status.describe()

@@ -134,6 +134,7 @@ def test_a_job_waits_for_a_node_that_shares_no_disk_and_refuses_another_version(
     launcher = hiding(user_folder, head.scratch)
     job = Job(head, user_folder, "second", "--count", "3", "--out", "out", *stand_in.options)
     wait_until(lambda: "for a node with a second slot and 1 CPU" in job.log)
+    job.reaches(total=3, activity="waiting for a node with a second slot and 1 CPU")
     add_node("second", launcher=launcher)
     stand_in.end(stand_in.started(1)[0], f"ls {user_folder} >&2; {FAIL}")
     job.reaches(done=1, failed=1)

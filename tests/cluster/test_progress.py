@@ -20,15 +20,28 @@ def clock(monkeypatch):
     return clock
 
 
-def test_the_time_left_follows_only_the_work_done_now(clock):
+def test_the_time_left_follows_only_the_work_done_now_less_the_start_up(clock):
     progress = Progress("Labelling", 100, done=40)
-    progress.advance(10, earlier=True)
+    progress.advance(9, earlier=True)
+    clock.now = 5000
+    progress.advance()
     assert progress.status.seconds_left is None
-    clock.now = 600
+    clock.now += 600
     progress.advance(10)
     assert progress.status.seconds_left == 2400
-    clock.now = 700
+    clock.now += 100
     assert progress.status.seconds_left == 2300
+
+
+def test_the_time_left_leaves_out_the_wait_for_a_slot_and_counts_the_runs_under_way(clock):
+    labeller = SimpleNamespace(load=Load(queued=90, waiting_for="waiting for a slot"))
+    progress = Progress("Labelling", 90, labeller=labeller)
+    clock.now = 50_000
+    assert progress.status.seconds_left is None
+    labeller.load = Load(queued=80, busy=9)
+    clock.now += 100
+    progress.advance()
+    assert progress.status.seconds_left == 1700  # In truth 900, where one run in 100 s would mean 8,900.
 
 
 def test_the_time_left_keeps_within_the_time_limit(clock):
