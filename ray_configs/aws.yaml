@@ -7,6 +7,7 @@
 # Edit the region, the image (one with Vitis and with hlsdse in /opt/hlsdse), its user and the two paths.
 # `ray down` destroys the head's disk: fetch the results first, or give jobs an s3:// database.
 # Slots multiply with nodes, so hold floating licences with --seats.
+# Give jobs --tool vitis: while no tool node is up, --tool auto takes the simulator.
 cluster_name: hlsdse
 max_workers: 8
 idle_timeout_minutes: 5

@@ -6,6 +6,7 @@
 #
 # Edit the images: both have `dse` and `ray` on the PATH, and the workers' also has the tool there.
 # Slots multiply with pods, so hold floating licences with --seats.
+# Give jobs --tool vitis: while no tool pod is up, --tool auto takes the simulator.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -7,7 +7,7 @@ from rich.table import Table
 
 from cluster.cli.console import out, print_json, warn
 from cluster.jobs.api import Cluster, is_loopback
-from cluster.jobs.ticket import list_jobs
+from cluster.jobs.submitted import list_jobs
 from cluster.jobs.token import Token
 from cluster.standing.plan import NodePlan
 from cluster.standing.record import StandingNode, standing_nodes
@@ -41,7 +41,7 @@ def show_cluster(cluster: Cluster, as_json: bool) -> None:
         return
     table = Table("node", "address", "CPUs", "GPUs", "memory", "tool slots", box=None, pad_edge=False)
     for node in nodes:
-        name = node["name"] + " (head)" * node["is_head"]
+        name = node["name"] + " (head)" * (node["is_head"] and not node["name"].startswith("head-"))
         figures = f"{node['cpus']:g}", f"{node['gpus']:g}", f"{node['memory_gb']:g} GB"
         table.add_row(name, node["ip"], *figures, _slots(node["slots"]))
     out.print(f"Dashboard: {cluster.address} (Ray {cluster.ray_version})\n", soft_wrap=True)

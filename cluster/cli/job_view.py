@@ -11,14 +11,14 @@ from rich.table import Column, Table
 
 from cluster.cli.console import note, out, print_json
 from cluster.jobs.api import Cluster
-from cluster.jobs.ticket import Job
+from cluster.jobs.submitted import SubmittedJob
 from cluster.status import JobStatus, duration
 
 if TYPE_CHECKING:
     from cluster.jobs.results import Results
 
 
-def show_jobs(cluster: Cluster, jobs: Sequence[Job], as_json: bool) -> None:
+def show_jobs(cluster: Cluster, jobs: Sequence[SubmittedJob], as_json: bool) -> None:
     if as_json:
         print_json([_to_json(cluster, job) for job in jobs])
     elif not jobs:
@@ -32,7 +32,7 @@ def show_jobs(cluster: Cluster, jobs: Sequence[Job], as_json: bool) -> None:
         out.print(table)
 
 
-def show_job(cluster: Cluster, job: Job, as_json: bool) -> None:
+def show_job(cluster: Cluster, job: SubmittedJob, as_json: bool) -> None:
     if as_json:
         print_json(_to_json(cluster, job))
         return
@@ -40,6 +40,7 @@ def show_job(cluster: Cluster, job: Job, as_json: bool) -> None:
         "job": job.name,
         "command": job.command_line,
         "state": f"{_state(job)} {'after' if job.ended else 'for'} {duration(job.seconds)}",
+        "error": job.cause,
     }
     if progress := _progress(job):
         total = f" of {progress.total:,}" if progress.total is not None else ""
@@ -55,7 +56,7 @@ def show_job(cluster: Cluster, job: Job, as_json: bool) -> None:
             out.print(f"{name:<12}{value}", soft_wrap=True)
 
 
-def show_results(job: Job, results: "Results", as_json: bool) -> None:
+def show_results(job: SubmittedJob, results: "Results", as_json: bool) -> None:
     output: Any = results.output.decode(errors="replace")
     if as_json:
         with suppress(ValueError):
@@ -64,11 +65,16 @@ def show_results(job: Job, results: "Results", as_json: bool) -> None:
         print_json(_outcome(job) | places | {"new_labels": results.new_labels, "output": output or None})
         return
     print(output, end="", flush=True)
-    files = f"Files written to {results.out}: {len(results.files):,}. " if results.files else ""
+    count = (
+        "" if results.files == [results.out] else f"{len(results.files):,} file{'s' * (len(results.files) > 1)} into "
+    )
+    files = f"Fetched {count}{results.out}. " if results.files else ""
     note(f"{job.name}: {_state(job)}. {files}New labels in {results.db}: {results.new_labels:,}.")
+    if job.cause:
+        note(f"Its error: {job.cause}")
 
 
-def _progress(job: Job) -> JobStatus | None:
+def _progress(job: SubmittedJob) -> JobStatus | None:
     """A killed job's last word is of runs that no longer are."""
     progress = job.progress
     if progress and job.ended:
@@ -76,25 +82,25 @@ def _progress(job: Job) -> JobStatus | None:
     return progress
 
 
-def _time_left(job: Job, progress: JobStatus) -> str | None:
+def _time_left(job: SubmittedJob, progress: JobStatus) -> str | None:
     if job.ended:
         return None
     return "not known yet" if progress.seconds_left is None else f"about {duration(progress.seconds_left)}"
 
 
-def _state(job: Job) -> str:
+def _state(job: SubmittedJob) -> str:
     return f"failed (status {job.exit_status})" if job.exit_status else job.state
 
 
-def _start(job: Job) -> datetime:
+def _start(job: SubmittedJob) -> datetime:
     return datetime.fromtimestamp(job.started_at).astimezone()
 
 
-def _outcome(job: Job) -> dict[str, Any]:
-    return {"job": job.name, "state": job.state, "exit_status": job.exit_status}
+def _outcome(job: SubmittedJob) -> dict[str, Any]:
+    return {"job": job.name, "state": job.state, "exit_status": job.exit_status, "error": job.cause}
 
 
-def _to_json(cluster: Cluster, job: Job) -> dict[str, Any]:
+def _to_json(cluster: Cluster, job: SubmittedJob) -> dict[str, Any]:
     progress = _progress(job)
     return _outcome(job) | {
         "command": job.command_line,

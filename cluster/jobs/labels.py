@@ -1,5 +1,6 @@
 """Moving labels between a local database, an archive, and the head's copy of that database."""
 
+import os
 import tempfile
 import uuid
 from pathlib import Path
@@ -33,12 +34,15 @@ def name_of_copy(db: str, will_write: bool) -> str | None:
     location = open_store(db).location
     if "://" in location:
         return None
-    file, name = Path(location, _COPY_NAME), uuid.uuid4().hex
+    folder, file = Path(location), Path(location, _COPY_NAME)
     with disk_faults(f"use the database {location}"):
-        if will_write and not file.exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(name)
-        stored = file.read_text(errors="replace") if file.exists() else name
+        if not file.exists() and (will_write or os.access(folder, os.W_OK)):
+            folder.mkdir(parents=True, exist_ok=True)
+            file.write_text(uuid.uuid4().hex)
+        if file.exists():
+            stored = file.read_text(errors="replace")
+        else:  # A database that is read-only or absent must keep its name too, or its jobs could not resume.
+            stored = str(folder.stat().st_mtime_ns) if folder.exists() else ""
     # With the location, since a copied database goes its own way.
     return uuid.uuid5(uuid.NAMESPACE_URL, f"{stored} {location!a}").hex
 

@@ -14,7 +14,8 @@ from cluster.cli.options import DEFAULT_DB
 from cluster.jobs.api import Cluster, RefusedError
 from cluster.jobs.labels import pack_labels, pack_tuning_runs, unpack_labels
 from cluster.jobs.launch import launch
-from cluster.jobs.ticket import PACKER, Job, Ticket, this_user
+from cluster.jobs.submitted import PACKER, SubmittedJob
+from cluster.jobs.ticket import Ticket, this_user
 from cluster.jobs.watching import wait_for
 from cluster.jobs.workspace import Manifest, Workspace, add, extract
 from cluster.state import disk_faults
@@ -63,7 +64,7 @@ def _pack_out(archive: ZipFile, workspace: Workspace, manifest: Manifest) -> Non
                 add(archive, str(_OUT / file.relative_to(out)), content, os.access(file, os.X_OK))
 
 
-def fetch_results(cluster: Cluster, job: Job, out: Path | None = None, db: str | None = None) -> Results:
+def fetch_results(cluster: Cluster, job: SubmittedJob, out: Path | None = None, db: str | None = None) -> Results:
     """By default they go where the command named, or for another user's or machine's job into the current folder."""
     ticket = job.ticket
     if ticket is None:
@@ -82,7 +83,7 @@ def fetch_results(cluster: Cluster, job: Job, out: Path | None = None, db: str |
             raise SetupError(f"the results arrived damaged; try `dse jobs results {job.name}`") from None
 
 
-def _download(cluster: Cluster, job: Job, ticket: Ticket, file: IO[bytes]) -> None:
+def _download(cluster: Cluster, job: SubmittedJob, ticket: Ticket, file: IO[bytes]) -> None:
     if job.ended and job.record.get("driver_node_id"):
         with suppress(RefusedError):  # A job that was killed has packed nothing.
             cluster.download(job.record["driver_node_id"], archive_name(job.name), file)
@@ -91,7 +92,7 @@ def _download(cluster: Cluster, job: Job, ticket: Ticket, file: IO[bytes]) -> No
     launch(cluster, name, "pack", ticket)
     packer = wait_for(cluster, name)
     if packer.state != "succeeded":
-        cause = cluster.log(name).strip().rpartition("\n")[2].removeprefix("error: ")
+        cause = packer.cause or cluster.log(name).strip().rpartition("\n")[2]
         raise SetupError(f"the cluster could not pack the results of {job.name}: {cause}")
     cluster.download(packer.record["driver_node_id"], archive_name(name), file)
 

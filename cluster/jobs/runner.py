@@ -1,7 +1,6 @@
 """A job's own process on the head: it unpacks the inputs, runs the command on them, and packs the results."""
 
 import ctypes
-import fcntl
 import io
 import json
 import os
@@ -9,8 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -19,7 +17,6 @@ from zipfile import ZipFile
 
 import psutil
 
-from cluster.cli.console import note
 from cluster.jobs import scripts
 from cluster.jobs.labels import unpack_labels
 from cluster.jobs.results import archive_name, pack_results
@@ -41,7 +38,7 @@ def run_job() -> int:
     # The node may have been started with Ctrl-C ignored, and that signal is how a job is stopped.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     workspace = Workspace(_ticket())
-    with disk_faults(f"keep the job's files on {socket.gethostname()}"), _turn_in(workspace):
+    with disk_faults(f"keep the job's files on {socket.gethostname()}"), workspace.turn():
         store = _key_value_store()
         manifest = _receive(store, workspace)
         status = _run(workspace, manifest, _environment(store, workspace, manifest))
@@ -67,18 +64,6 @@ def _ticket() -> Ticket:
             "install the same release on both"
         )
     return ticket
-
-
-@contextmanager
-def _turn_in(workspace: Workspace) -> Iterator[None]:
-    workspace.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (workspace.folder / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            note("Waiting for an earlier job that works on the same files.")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
 
 
 def _key_value_store() -> Any:

@@ -17,7 +17,8 @@ from cluster.jobs.command_line import CommandLine
 from cluster.jobs.labels import name_of_copy, pack_labels
 from cluster.jobs.launch import launch
 from cluster.jobs.results import fetch_results
-from cluster.jobs.ticket import Job, Ticket, list_jobs, this_user
+from cluster.jobs.submitted import SubmittedJob, list_jobs
+from cluster.jobs.ticket import Ticket, this_user
 from cluster.jobs.versions import check_versions
 from cluster.jobs.watching import Messages, wait_for
 from cluster.jobs.workspace import INPUTS, MANIFEST, add
@@ -137,7 +138,7 @@ def _launch_numbered(cluster: Cluster, title: str, taken: set[str], ticket: Tick
                 raise
 
 
-def _conclude(cluster: Cluster, job: Job) -> int:
+def _conclude(cluster: Cluster, job: SubmittedJob) -> int:
     status = job.exit_status
     if status == _NOT_FOUND:
         raise SetupError(f"the head of {cluster.address} has no `dse` on its PATH; install hlsdse on every node")
@@ -153,7 +154,7 @@ def _conclude(cluster: Cluster, job: Job) -> int:
         note(f"Job {job.name} was stopped. What it had finished is here, and the same command resumes.")
         return 128 + signal.SIGINT
     if status is None or not 0 <= status <= SetupError.exit_status:
-        cause = job.record["message"].partition("\n")[0] if status is None else f"it ended with status {status}"
+        cause = job.cause if status is None else f"it ended with status {status}"
         raise SetupError(
             f"job {job.name} was killed: {cause}. What it had finished is here, and the same command resumes"
         )

@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 from cluster.cli.console import warn
 from cluster.jobs.api import Cluster, RefusedError, UnreachableError
-from cluster.jobs.ticket import Job
+from cluster.jobs.submitted import SubmittedJob
 from dse.errors import SetupError
 
 OUTPUT_HEADING = "Standard output:"
@@ -22,7 +22,7 @@ _RAYS_OWN = ("Running entrypoint for job ", "Dashboard: ")
 _SETTING_UP = "Runtime env is setting up."
 
 
-def wait_for(cluster: Cluster, name: str, show: Callable[[str], None] | None = None) -> Job:
+def wait_for(cluster: Cluster, name: str, show: Callable[[str], None] | None = None) -> SubmittedJob:
     """Wait until a job has ended, and meanwhile show each line of its log."""
     shown = 0
     for job, log in _polls(cluster, name, with_log=show is not None):
@@ -46,11 +46,11 @@ class Messages:
             self._show(line)
 
 
-def _polls(cluster: Cluster, name: str, with_log: bool) -> Iterator[tuple[Job, str]]:
+def _polls(cluster: Cluster, name: str, with_log: bool) -> Iterator[tuple[SubmittedJob, str]]:
     last_answer, warned = time.monotonic(), False
     while True:
         try:
-            job = Job(cluster.job(name))
+            job = SubmittedJob(cluster.job(name))
             log = _log(cluster, job) if with_log else ""
         except (UnreachableError, RefusedError) as error:
             if isinstance(error, RefusedError) and error.status < HTTPStatus.INTERNAL_SERVER_ERROR:
@@ -72,7 +72,7 @@ def _polls(cluster: Cluster, name: str, with_log: bool) -> Iterator[tuple[Job, s
         time.sleep(min(_POLL_SECONDS + len(log) / _LOG_CHARACTERS_PER_SECOND, 30))
 
 
-def _log(cluster: Cluster, job: Job) -> str:
+def _log(cluster: Cluster, job: SubmittedJob) -> str:
     with suppress(RefusedError):  # The log is gone if the job's node is, but the job's record still says how it ended.
         return cluster.log(job.name)
     return ""

@@ -36,7 +36,8 @@ def start_node(plan: NodePlan, token: Token, tied: bool = False) -> StandingNode
         folder, scratch = short_temp_folder(), tempfile.mkdtemp(prefix="dse-work-")
         write_secret(folder / "token", token.secret)
         environment = _environment(plan, folder) | {SCRATCH: scratch}
-    description = json.dumps({"params": _ray_parameters(plan, folder), "folders": [str(folder), scratch]})
+    name = _name(plan)
+    description = json.dumps({"params": _ray_parameters(plan, name, folder), "folders": [str(folder), scratch]})
     # The keeper ends the node when its input closes, which it never does if the keeper itself holds the other end.
     reading, writing = os.pipe()
     with (folder / _START_LOG).open("w") as log:
@@ -50,7 +51,7 @@ def start_node(plan: NodePlan, token: Token, tied: bool = False) -> StandingNode
             env=environment,
             start_new_session=True,
         )
-    node = StandingNode(_name(plan), plan.is_head, plan.dashboard_url, dict(plan.slots), str(folder), keeper.pid)
+    node = StandingNode(name, plan.is_head, plan.dashboard_url, dict(plan.slots), str(folder), keeper.pid)
     try:
         node.save()
         _wait_until_listed(Cluster(plan.dashboard_url, token), _node_id(keeper, folder))
@@ -60,10 +61,10 @@ def start_node(plan: NodePlan, token: Token, tied: bool = False) -> StandingNode
     return node
 
 
-def _ray_parameters(plan: NodePlan, folder: Path) -> dict[str, Any]:
+def _ray_parameters(plan: NodePlan, name: str, folder: Path) -> dict[str, Any]:
     common = {
         "node_ip_address": plan.ip,
-        "node_name": socket.gethostname(),
+        "node_name": f"{name}@{socket.gethostname()}",
         "temp_dir": str(folder),
         "num_cpus": plan.cpus,
         "resources": dict(plan.slots),

@@ -1,6 +1,7 @@
 """What travels with a job, and what comes back, checked with no cluster between the two ends."""
 
 import io
+import os
 import shlex
 import shutil
 import signal
@@ -19,18 +20,20 @@ import pytest
 
 from cluster.cli.app import main
 from cluster.jobs import cargo as cargo_module
-from cluster.jobs import submission
+from cluster.jobs import labels, submission
 from cluster.jobs.api import Cluster
 from cluster.jobs.cargo import Cargo
 from cluster.jobs.command_line import CommandLine
 from cluster.jobs.results import fetch_results, pack_results
-from cluster.jobs.ticket import Job, Ticket
+from cluster.jobs.submitted import SubmittedJob, find_job
+from cluster.jobs.ticket import Ticket
 from cluster.jobs.workspace import ROOT, Workspace
 from cluster.standing.plan import read_slots
 from cluster.standing.record import StandingNode, standing_nodes
 from dse.errors import InputError, SetupError
 from dse.kernel.load import load_kernel
 from hls_adapters.testbench_files import read_testbench
+from storage.database import Database
 
 KERNEL = '#include "size.h"\nvoid fill(int a[N]) { for (int i = 0; i < N; i++) a[i] = i; }\n'
 SPEC = 'command = ["sh", "run.sh", "{n}"]\nmax_resource = 3\n[parameters]\nn = { values = [1, 2] }\n'
@@ -85,7 +88,7 @@ class Head:
 
     def fetch(self):
         record = {"submission_id": self.name, "status": "STOPPED", "driver_node_id": "0", "metadata": self.metadata}
-        return fetch_results(self, Job(record))
+        return fetch_results(self, SubmittedJob(record))
 
 
 @pytest.fixture
@@ -156,6 +159,52 @@ def test_the_workspace_follows_the_inputs_and_the_database_but_not_the_display(p
     edited = workspace()
     shutil.rmtree("dse-db")
     assert len({first, edited, workspace()}) == 3
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_a_training_finds_its_workspace_again_though_no_job_has_written_to_its_database(monkeypatch, writable):
+    Database("dse-db").add_kernel("fill", load_kernel("../src/fill.c", flags=["-I../include"]).sources)
+    monkeypatch.setattr(labels, "os", SimpleNamespace(access=lambda *_: writable, W_OK=os.W_OK))
+    line = CommandLine("train", [], {"--flow": ["vitis"], "--out": [Path("model")]})
+    first, second = (Head(line).workspace for _ in range(2))
+    assert (first.folder, first.db, first.ticket.fingerprint) == (second.folder, second.db, second.ticket.fingerprint)
+    assert Path("dse-db/.cluster-copy").exists() == writable
+
+
+def test_pruning_spares_labels_and_the_workspaces_that_are_recent_or_in_use(dse):
+    old, recent, in_use = workspaces = [Head(explore(seed=[seed])).workspace for seed in range(3)]
+    for workspace in workspaces:
+        with workspace.turn():
+            for path in workspace.folder.rglob("*"):
+                os.utime(path, (0, 0))
+    write(recent.path("/deep/in/run.json"), "{}")
+    stored = write(old.db / "labels.parquet", "")
+    with in_use.turn():
+        assert '"workspaces": 1' in dse("cluster", "prune", "--json").text
+        assert [workspace.folder.exists() for workspace in workspaces] == [False, True, True]
+    assert dse("cluster", "prune", "--days", 0).status == 0
+    assert ([workspace.folder.exists() for workspace in workspaces], stored.exists()) == ([False] * 3, True)
+
+
+def test_the_start_of_a_name_means_the_one_job_that_is_running():
+    records = [{"submission_id": f"label-{n}", "status": state} for n, state in enumerate(["STOPPED", "RUNNING"])]
+    cluster = SimpleNamespace(jobs=lambda: records)
+    assert [find_job(cluster, name).name for name in ("label", "label-0")] == ["label-1", "label-0"]
+    records[1]["status"] = "SUCCEEDED"
+    with pytest.raises(InputError, match="could be any of 2 jobs"):
+        find_job(cluster, "label")
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "cause"),
+    [
+        (3, "Job entrypoint command failed, last available logs:\nerror: no licence\nThe files are in x", "no licence"),
+        (1, "Job entrypoint command failed, last available logs:\nNo design fits.", None),
+        (None, "Job supervisor actor died\nat length", "Job supervisor actor died"),
+    ],
+)
+def test_a_failed_job_gives_its_cause(status, message, cause):
+    assert SubmittedJob({"status": "FAILED", "driver_exit_code": status, "message": message}).cause == cause
 
 
 def test_results_come_back_with_this_machines_paths_and_replace_an_earlier_winner(project):

@@ -123,6 +123,7 @@ def test_the_cluster_has_its_slots_listens_on_loopback_and_wants_its_token(site)
         (True, 0, {}),
         (False, 2, {"merlin": 3}),
     ]
+    assert [node["name"].partition("@")[0] for node in nodes] == ["head-1", "node-1"]
     listening = set()
     for process in site.processes():
         with suppress(psutil.NoSuchProcess):

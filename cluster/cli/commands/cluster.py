@@ -111,3 +111,22 @@ def down(
         console.print_json({"stopped": stopped})
     else:
         console.out.print(f"Stopped {', '.join(stopped)}." if stopped else "`dse cluster up` has started nothing here.")
+
+
+@cluster.command()
+def prune(
+    days: Annotated[int, Option("--days", min=0, max=36_500, help="Keep what has changed within so many days.")] = 30,
+    as_json: options.Json = False,
+) -> None:
+    """On a head: delete the inputs, run folders and models of old jobs, fetched or not. Labels are kept."""
+    from cluster.jobs import workspace
+    from cluster.state import disk_faults, state_folder
+
+    with disk_faults("delete the files of old jobs"):
+        sizes = workspace.prune(days * 86_400)
+    if as_json:
+        console.print_json({"workspaces": len(sizes), "bytes": sum(sizes)})
+    else:
+        console.out.print(
+            f"Workspaces deleted from {state_folder()}: {len(sizes):,} ({sum(sizes) / 2**20:,.1f} MB).", soft_wrap=True
+        )

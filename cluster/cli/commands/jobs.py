@@ -10,7 +10,7 @@ from cluster.cli.submitting import KnownAddress
 
 if TYPE_CHECKING:
     from cluster.jobs.api import Cluster
-    from cluster.jobs.ticket import Job
+    from cluster.jobs.submitted import SubmittedJob
 
 jobs = Typer(help="Watch and stop a cluster's jobs, and fetch what they made.", no_args_is_help=True)
 
@@ -23,7 +23,7 @@ Db = Annotated[str | None, Option("--db", metavar="DIR", help="For the labels. D
 def list_(address: KnownAddress = None, as_json: options.Json = False) -> None:
     """List the cluster's jobs, oldest first."""
     from cluster.cli.job_view import show_jobs
-    from cluster.jobs.ticket import list_jobs
+    from cluster.jobs.submitted import list_jobs
 
     cluster = _open(address)
     show_jobs(cluster, list_jobs(cluster), as_json)
@@ -118,8 +118,8 @@ def _open(address: str | None) -> "Cluster":
     return Cluster.open(choose_address(address))
 
 
-def _find(address: str | None, name: str | None) -> tuple["Cluster", "Job"]:
-    from cluster.jobs.ticket import find_job
+def _find(address: str | None, name: str | None) -> tuple["Cluster", "SubmittedJob"]:
+    from cluster.jobs.submitted import find_job
 
     cluster = _open(address)
     return cluster, find_job(cluster, name)
