@@ -24,13 +24,12 @@ from dse.tuning.template import RESOURCE
 from dse.user_text import shown
 from hls_adapters.output import last_line, quote, tail
 from hls_adapters.power import Meter, metering
-from hls_adapters.process import Ending, run_process
+from hls_adapters.process import Ending, is_script, run_process
 from hls_adapters.tool import ToolKilledError
 from storage.tuning import RunLog
 
 NODE_LOCK = Path("/tmp/hlsdse-tune.lock")
 """Not in TMPDIR, which differs between the searches that must take turns."""
-_SCRIPTS = {".py", ".sh", ".pl", ".rb", ".js", ".jl", ".lua", ".m", ".r", ".tcl", ".jar"}
 _AT_LIMIT = {Ending.TIMEOUT: RunStatus.TIMEOUT, Ending.MEMORY: RunStatus.OUT_OF_MEMORY}
 _ERROR_LINES = 12
 _LARGEST = 1e100
@@ -78,7 +77,7 @@ class Program:
             on_path = argument is arguments[0] and os.sep not in argument and shutil.which(argument)
             path = Path(on_path) if on_path else self.spec.folder / argument
             with suppress(OSError):
-                if path.is_file() and (path.suffix.lower() in _SCRIPTS or _is_program(path)):
+                if path.is_file() and (is_script(argument) or _is_program(path)):
                     with path.open("rb") as file:
                         digests[argument] = hashlib.file_digest(file, "sha256").hexdigest()
         return digests

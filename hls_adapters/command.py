@@ -16,13 +16,11 @@ from dse.run_key import ToolId
 from hls_adapters.faults import check_disk, unfinished
 from hls_adapters.job_folder import LOG, REPEAT, write_script
 from hls_adapters.output import last_line, quote
-from hls_adapters.process import run_process
+from hls_adapters.process import is_script, run_process
 from hls_adapters.tool import Job, Tool
 
 OUTPUT = "output.log"
 """The command's standard output. Its errors go to the usual log."""
-
-_SCRIPT_SUFFIXES = {".bash", ".js", ".pl", ".py", ".rb", ".sh", ".tcl"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +86,7 @@ class CommandTool(Tool):
     def _require_script(self, complaint: str, folder: Path) -> None:
         """A misspelt script would fail every design. The complaint shows that the first operand was meant as one."""
         word = next((word for word in self.argv[1:] if not word.startswith("-")), "")
-        if Path(word).suffix in _SCRIPT_SUFFIXES and word in complaint and not os.access(folder / word, os.F_OK):
+        if is_script(word) and word in complaint and not os.access(folder / word, os.F_OK):
             raise SetupError(f"the script of --command, {word}, was not found.\n  {complaint}")
 
 
@@ -96,7 +94,7 @@ def _is_local(word: str, index: int) -> bool:
     """Whether a word names a program or script by a relative path. Other files are the job's own."""
     if index == 0:
         return os.sep in word
-    return Path(word).suffix in _SCRIPT_SUFFIXES and os.access(word, os.R_OK)
+    return is_script(word) and os.access(word, os.R_OK)
 
 
 def _as_object(line: str) -> dict[str, Any] | None:

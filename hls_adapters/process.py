@@ -23,6 +23,7 @@ REAL_HOME = "HLSDSE_REAL_HOME"
 """Ray is started with a private HOME. This variable holds the user's own, which programs get back."""
 
 _WATCHDOG = Path(__file__).with_name("watchdog.py")
+_SCRIPT_SUFFIXES = {".bash", ".jar", ".jl", ".js", ".lua", ".m", ".pl", ".py", ".r", ".rb", ".sh", ".tcl"}
 _KILLED = {
     **{-number: number for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)},
     # Launchers are shell scripts, and a shell exits with 128 + N when signal N ended its child.
@@ -105,6 +106,11 @@ def run_process(
     except OSError as error:
         raise SetupError(f"cannot run {argv[0]} in {folder}: {error.strerror}") from error
     return _outcome(argv[0], answer)
+
+
+def is_script(argument: str) -> bool:
+    """Whether an argument is named like something that an interpreter runs, and not like its data."""
+    return Path(argument).suffix.lower() in _SCRIPT_SUFFIXES
 
 
 def find_program(name: str, folder: Path, variables: Mapping[str, str]) -> str:
