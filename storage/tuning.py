@@ -79,8 +79,9 @@ class RunLog:
         """On return, the run survives a kill or a power cut."""
         point, size, repeat = run.request.key
         row = {"id": uuid.uuid4().hex, "point": point, "size": size, "repeat": repeat, "status": str(run.status)}
-        row |= {"timeout_s": run.limits.timeout_seconds, "memory_gb": run.limits.memory_gb}
-        _write(open_store(self.location), self.folder, [row | {name: getattr(run, name) for name in _PLAIN}])
+        limits = {"timeout_s": run.limits.timeout_seconds, "memory_gb": run.limits.memory_gb}
+        plain = {name: getattr(run, name) for name in _PLAIN}
+        _write(open_store(self.location), self.folder, [{**row, **limits, **plain}])
 
     def read(self, warn: Callable[[str], None] | None = None) -> list[Run]:
         """Every run, oldest first. A damaged file is named through `warn` and passed over."""

@@ -24,8 +24,10 @@ def import_design_file(file: Path, options: ImportOptions, intake: Intake) -> No
     if space is None:
         raise InputError(f"{file}: a design file does not hold its kernel. Name it with --kernel FILE.")
     entries = {f"{file}{place}": entry for place, entry in read_entries(file)}
+    if not entries:
+        raise InputError(f"{file} holds no designs.")
     stated = (entry.get("kernel") for entry in entries.values() if isinstance(entry, dict))
-    kernels = sorted({str(name) for name in stated if name})
+    kernels = sorted({str(name).strip() for name in stated if name})
     if len(kernels) > 1:
         raise InputError(f"{file} mixes the kernels {kernels[0]} and {kernels[1]}. Import one kernel at a time.")
     found = _read(entries, space, options.context(space), intake)

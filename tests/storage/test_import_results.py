@@ -141,9 +141,13 @@ def test_a_design_file_imports_with_its_kernel(dse, kernel, tmp_path):
 def test_a_design_keeps_the_target_that_it_states(db, kernel, tmp_path):
     options = ImportOptions(open_kernel(kernel), target=Target("xcu250", 3, "2020.2"))
     header = "__PARA__L1;latency_cycles;clock_ns;tool_version;kernel\n"
-    import_path(db, data_sets.write(tmp_path / "a.csv", f"{header}2;40;3,33;2018,3;blur\n4;20;;;\n"), options)
+    import_path(
+        db, data_sets.write(tmp_path / "a.csv", f"{header}2;40;3,33;2018,3;blur\n4;20;;;\n8;10;;;blur \n"), options
+    )
     targets = [labels.context.target for labels in db.label_sets(Flow.MERLIN)]
     assert targets == [Target("xcu250", 3.33, "2018.3"), Target("xcu250", 3, "2020.2")]
+    with pytest.raises(InputError, match="holds no designs"):
+        import_path(db, data_sets.write(tmp_path / "empty.csv", header), options)
     with pytest.raises(InputError, match="mixes the kernels blur and other"):
         import_path(db, data_sets.write(tmp_path / "b.csv", f"{header}2;40;;;blur\n4;20;;;other\n"), options)
 
