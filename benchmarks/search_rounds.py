@@ -12,7 +12,7 @@ from pathlib import Path
 from explore_cost import PeakMemory
 from searching import simulator
 
-from cluster.explore_scorer import Scorer
+from cluster.explore_scorer import TRIALS_AT_ONCE, Scorer
 from cluster.hyperband import TuneRunner
 from cluster.runtime import connect
 from dse.kernel.load import load_kernel
@@ -26,7 +26,7 @@ from dse.target import Target
 
 def round_seconds(space: Space, model: Path | None, budget: int) -> list[float]:
     oracle, seconds = simulator(space, Target()), []
-    with Scorer(model, space) as scorer, TuneRunner() as runner:
+    with Scorer(model, space) as scorer, TuneRunner(TRIALS_AT_ONCE) as runner:
         scorer.trained_on_simulation()
         strategy = Adaptive(WholeSpace(space), scorer.predictor(Target()), runner, Objective(), SearchSettings())
         for _ in range(min(budget, space.size)):

@@ -6,6 +6,7 @@ best that any method found, and hypervolume (of log latency and log area) over t
 
 import argparse
 import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from searching import SLOTS, Oracle, best_cycles, geometric_mean, open_model, se
 
 from dse.design import Label, Point, point_key
 from dse.kernel.load import load_kernel
+from dse.kernel.model import Kernel
+from dse.kernel.parse import parse_kernel
 from dse.pareto import hypervolume
 from dse.prediction import UTILIZATION_FLOOR
 from dse.search.acquisition import log_costs
@@ -34,6 +37,13 @@ POPULATION = 10
 MOST_TRIALS_FOR_A_RUN = 5
 
 Searches = dict[str, list[Label]]
+
+
+def bare_kernel(path: Path) -> Kernel:
+    """The kernel without its `#pragma ACCEL` lines, so that each flow derives a space of its own."""
+    sources = load_kernel(path).sources
+    bare = {name: re.sub(rb"#pragma ACCEL.*", b"", content) for name, content in sources.files}
+    return parse_kernel(sources.with_files(bare))
 
 
 def random_search(domain: WholeSpace, oracle: Oracle, budget: int, seed: int) -> list[Label]:
@@ -130,10 +140,10 @@ def main() -> None:
         model = open_model(getattr(args, f"{flow}_model"), flow)
         rows = []
         for path in args.kernels:
-            space = build_space(load_kernel(path), flow)
+            space = build_space(bare_kernel(path), flow)
             tries = (run_all(space, model, max(args.budgets), seed, args.max_resource) for seed in range(args.seeds))
             rows.append(geometric_mean([list(scores(searches, args.budgets)) for searches in tries]))
-            print_rows(f"{path.stem} ({flow})", rows[-1], args.budgets)
+            print_rows(f"{path.stem} ({space.size:.0e})", rows[-1], args.budgets)
         print_rows(f"geometric mean ({flow})", geometric_mean(rows), args.budgets)
         print(
             f"The {flow} model was {'' if model.simulated else 'not '}trained on this simulator's labels, and is "

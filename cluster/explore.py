@@ -6,7 +6,7 @@ from dataclasses import replace
 from cluster.cli.console import note
 from cluster.explore_folder import RunFolder
 from cluster.explore_plan import Exploration, Outcome
-from cluster.explore_scorer import Scorer
+from cluster.explore_scorer import TRIALS_AT_ONCE, Scorer
 from cluster.labelling import Labeller
 from cluster.names import kernel_name
 from cluster.pool_settings import PoolSettings
@@ -27,7 +27,7 @@ def explore(plan: Exploration, db: Database, pool: PoolSettings, folder: RunFold
     with Scorer(plan.model_file, plan.space) as scorer:
         from cluster.hyperband import TuneRunner  # Tune loads here while torch loads in the scorer.
 
-        with TuneRunner() as runner, Labeller(db, plan.tool, pool) as labeller:
+        with TuneRunner(TRIALS_AT_ONCE) as runner, Labeller(db, plan.tool, pool) as labeller:
             context = labeller.context(plan.space, plan.target)
             stored = labeller.stored(plan.space, plan.target)
             blank = plan.blank_record(context.target, context.tool, scorer.trained_on_simulation())

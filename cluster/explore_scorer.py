@@ -16,6 +16,8 @@ from dse.prediction import Prediction, Predictor
 from dse.space import Space
 from dse.target import Target
 
+TRIALS_AT_ONCE = 2
+"""One trial prepares its next round while the surrogate scores the other's."""
 _RESTARTS = 5
 
 

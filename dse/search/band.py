@@ -60,10 +60,14 @@ class Refinement:
     loss: Loss
     seed: int
 
-    def __call__(self, step: Step[Rows, Climb]) -> tuple[float, Climb]:
+    def arms(self, starts: Rows) -> list[Climb]:
+        """They are scored together, since a prediction of one design costs nearly as much as one of a round."""
+        pairs = zip(starts[:, None], self.loss(starts)[:, None], strict=True)
+        return [Climb(Finds(start, loss), start, start[0], start[:0]) for start, loss in pairs]
+
+    def __call__(self, step: Step[Climb, Climb]) -> tuple[float, Climb]:
         rng = np.random.default_rng([self.seed, step.bracket.s, step.index, step.rung])
-        start = step.arm[None]
-        climb = step.state or Climb(Finds(start, self.loss(start)), start, step.arm, start[:0])
+        climb = step.state or step.arm
         for _ in range(step.resource - step.spent):
             climb = self._round(climb, rng)
         return float(climb.finds.losses[0]), climb
@@ -103,6 +107,6 @@ def _new(rows: Rows, scored: Rows) -> Rows:
 
 def search_band(runner: BandRunner, brackets: Sequence[Bracket], starts: Rows, refinement: Refinement) -> Finds:
     """Run the brackets from these starting designs, and gather what every arm had found when it stopped."""
-    scores = runner(brackets, list(starts), refinement)
+    scores = runner(brackets, refinement.arms(starts), refinement)
     last = {(score.step.bracket.s, score.step.index): score.state.finds for score in scores}
     return Finds.best_of(list(last.values()), _KEPT_BY_AN_ARM * len(last))

@@ -50,8 +50,8 @@ class _Trees:
 
     def blend(self, features: Features, values: Floats) -> Floats:
         chosen = np.ascontiguousarray(features[:, self.columns])
-        # The forest's own `predict` spends milliseconds on checks and threads, and a search calls it on small batches.
-        votes = np.mean([tree.predict(chosen, check_input=False) for tree in self.fitted.estimators_], 0)
+        # The estimators' own `predict` spends milliseconds on checks, and a search calls it on small batches.
+        votes = np.mean([tree.tree_.predict(chosen) for tree in self.fitted.estimators_], 0)
         return values + self.say * (votes.reshape(values.shape) - values.clip(self.low, self.high))
 
 

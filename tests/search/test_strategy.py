@@ -5,7 +5,7 @@ from dse.design import Design, Label, Status, point_key
 from dse.hpee import plan, run_band
 from dse.pareto import hypervolume
 from dse.search.acquisition import log_costs
-from dse.search.band import ROUND_SIZE, Refinement
+from dse.search.band import ROUND_SIZE, Refinement, search_band
 from dse.search.domain import Candidates
 from dse.search.geometry import distances
 from dse.search.objective import Objective
@@ -141,7 +141,7 @@ def test_an_arm_only_improves_with_more_resource(whole):
     bracket = plan(27, 3)[0]
     refinement = Refinement(whole, lambda rows: toy.landscape(whole.space, rows)[0], seed=0)
     losses = {}
-    for score in run_band([bracket], list(whole.sample(bracket.arms, np.random.default_rng(0))), refinement):
+    for score in run_band([bracket], refinement.arms(whole.sample(bracket.arms, np.random.default_rng(0))), refinement):
         losses.setdefault(score.step.index, []).append(score.loss)
     assert all(path == sorted(path, reverse=True) for path in losses.values())
     assert any(path[-1] < path[0] for path in losses.values())
@@ -154,7 +154,7 @@ def batches_of_an_arm(domain, start, rounds):
         batches.append(rows)
         return toy.landscape(domain.space, rows)[0]
 
-    run_band([plan(rounds, 3)[-1].limited_to(1)], [start], Refinement(domain, loss, seed=0))
+    search_band(run_band, [plan(rounds, 3)[-1].limited_to(1)], start[None], Refinement(domain, loss, seed=0))
     return batches
 
 
