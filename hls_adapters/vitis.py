@@ -12,7 +12,7 @@ from dse.target import Flow, Target
 from hls_adapters import installation, tcl
 from hls_adapters.faults import diagnose
 from hls_adapters.installation import Installation
-from hls_adapters.job_folder import LOG, REPEAT, VITIS_PROJECT, write_choice, write_kernel, write_text
+from hls_adapters.job_folder import LOG, REPEAT, VITIS_PROJECT, write_choice, write_job_file, write_kernel
 from hls_adapters.output import quote
 from hls_adapters.plain_names import plainly_named
 from hls_adapters.process import Outcome, run_process
@@ -73,7 +73,7 @@ class VitisTool(Tool):
         vivado_hls = launcher.name == "vivado_hls"
         text = tcl.script(sources, target, vivado_hls=vivado_hls, files=files, settings=settings, steps=steps)
         write_kernel(sources, point, folder)
-        write_text(folder / SCRIPT, text)
+        write_job_file(folder / SCRIPT, text)
         # The folder may be taken to another machine, so it falls back on any launcher that takes the same Tcl.
         names = ("vivado_hls",) if vivado_hls else ("vitis-run", "vitis_hls")
         launchers = dict.fromkeys((launcher, *map(Path, names)))

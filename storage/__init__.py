@@ -19,4 +19,4 @@ def read_labels(
     """A database's rows, one for each run. `kernels` are patterns of names; `simulated` keeps one kind of label."""
     from storage.database import Database
 
-    return Database(db).to_pandas(kernels=kernels, simulated=simulated)
+    return Database.existing(os.fspath(db)).to_pandas(kernels=kernels, simulated=simulated)

@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import dse
+import storage
 from cluster.cli.app import build_app
 from dse.run_key import ToolId
 from storage.database import Database
@@ -64,3 +65,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_a_mistyped_database_is_an_error_and_not_an_empty_frame(tmp_path):
+    with pytest.raises(dse.InputError, match="there is no database at"):
+        storage.read_labels(tmp_path / "nowhere")

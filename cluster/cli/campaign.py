@@ -72,7 +72,7 @@ def write_jobs(campaign: Campaign, folder: Path, settings: PoolSettings, as_json
     if as_json:
         print_json(entries)
     else:
-        out.print(f"Wrote {len(entries):,} job folders in {folder / JOB_FOLDERS}. Nothing was run.", soft_wrap=True)
+        out.print(f"Job folders written in {folder / JOB_FOLDERS}: {len(entries):,}. Nothing was run.", soft_wrap=True)
 
 
 def run(campaign: Campaign, db: Database, folder: Path, settings: PoolSettings, dashboard: bool, as_json: bool) -> None:
@@ -117,6 +117,9 @@ def _whereabouts(campaign: Campaign, db: Database, folder: Path, files: Sequence
             f"New {kind}: {campaign.tool_runs:,}. Already in {db.location}: {campaign.labelled - campaign.tool_runs:,}."
         )
     lines = ["", runs, f"Designs: {files[0] if len(files) == 1 else folder}"]
+    labels = (design.label for batch in campaign.batches for design in campaign.designs(batch))
+    if not campaign.tool_runs and any(label and label.status is Status.FAILED for label in labels):
+        lines.append("To run the stored failures again, add --retry-failed.")
     if campaign.kept_logs:
         lines.append(f"Failed runs, each with {LOG} and {REPEAT}: {folder / FAILED_RUNS}")
     return lines

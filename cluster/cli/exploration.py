@@ -53,7 +53,7 @@ def write_first_jobs(plan: Exploration, limits: Limits, folder: Path, as_json: b
         nothing: dict[str, object] = {"best": None, "pareto": [], "tool_runs": 0, "simulated": False}
         print_json({**nothing, "out": str(folder.absolute()), "jobs": entries})
     else:
-        say(f"Wrote the first {len(entries)} job folders in {folder / JOB_FOLDERS}. Nothing was run.")
+        say(f"Job folders written in {folder / JOB_FOLDERS}: the first {len(entries)}. Nothing was run.")
 
 
 def _first_points(plan: Exploration) -> list[Point]:

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from cluster.cli.console import note, print_json
+from cluster.cli.console import note, print_json, warn
 from cluster.jobs.api import Cluster, RefusedError
 from cluster.jobs.cargo import Cargo
 from cluster.jobs.command_line import CommandLine
@@ -24,6 +24,7 @@ from cluster.jobs.watching import Messages, wait_for
 from cluster.jobs.workspace import INPUTS, MANIFEST, add
 from cluster.state import disk_faults, remember_address
 from dse.errors import InputError, SetupError
+from storage.database import Database
 from storage.filters import Filters
 from storage.store import open_store
 
@@ -100,7 +101,9 @@ def pack(cargo: Cargo, with_labels: bool) -> bytes:
 def _labels_wanted(cargo: Cargo) -> Filters | None:
     line = cargo.line
     if line.command == "train":
-        return Filters(line.every("--only"), line.every("--exclude"))
+        only, exclude = line.every("--only"), line.every("--exclude")
+        Database(cargo.db, warn).warn_of_unknown([*only, *exclude])
+        return Filters(only, exclude)
     if line.command == "evaluate":
         return Filters()
     return Filters(cargo.kernel_digests) if cargo.kernel_digests else None

@@ -53,6 +53,7 @@ def test_given_designs_keep_their_points_and_order_and_run_once(ray_cluster, sta
     assert "none fits" in summary
     assert "out/failed" in summary
     assert len(list(Path("out/failed").glob("*/repeat.sh"))) == 2
+    assert "--retry-failed" in label("scale.c", "--designs", "mine.json", *stand_in.options, *ONE_WORKER)
 
 
 def test_a_campaign_takes_many_kernels(ray_cluster):
