@@ -15,16 +15,14 @@ import numpy as np
 import torch
 from simulator_cases import TEST_FAMILIES, VALIDATION_FAMILIES
 
+from cluster.evaluation import Case
 from cluster.training_plan import plan_training, tasks_of
-from dse.kernel.parse import parse_kernel
-from dse.space import build_space
 from dse.surrogate.episodes import Task
 from dse.surrogate.evaluation import MEASURES, Protocol, measure
 from dse.surrogate.model import Model
 from dse.surrogate.settings import Method, Recipe, Schedule
 from dse.target import Flow
 from storage.database import Database
-from storage.records import LabelSet
 
 LEAST_TIMED_LABELS = 60
 """A case needs enough labels with a latency to leave most of them for the test once the shots are taken."""
@@ -53,19 +51,16 @@ def train(tasks: Sequence[Task], variant: str, seed: int, iterations: int | None
     return plan_training(tasks, recipe, schedule).train_here(device)
 
 
-def validation_cases(db: Database, flow: Flow) -> list[LabelSet]:
+def validation_cases(db: Database, flow: Flow) -> list[Case]:
     return [
-        case
+        Case.of(case.name, case)
         for case in db.label_sets(flow, VALIDATION_FAMILIES[flow], TEST_FAMILIES[flow])
         if sum(bool(design.label.latency_cycles) for design in case.designs) >= LEAST_TIMED_LABELS
     ]
 
 
-def score(model: Model, case: LabelSet, protocol: Protocol) -> dict[str, float]:
-    space = build_space(parse_kernel(case.sources), model.flow)
-    rows = space.encode([design.point for design in case.designs])
-    labels = [design.label for design in case.designs]
-    draws = measure(model.predictor(space, case.context.target), rows, labels, protocol)
+def score(model: Model, case: Case, protocol: Protocol) -> dict[str, float]:
+    draws = measure(model.predictor(case.space, case.target), case.rows, case.labels, protocol)
     return {name: _known_mean(values) for name, values in draws.items()}
 
 

@@ -47,7 +47,7 @@ _NO_FIGURE = ("", _NOT_GIVEN, _UNSET, "na", "n/a", "nan", "null", "none")
 _DELIMITERS = ",;\t|"
 _THOUSANDS = re.compile(r"([1-9][0-9]{0,2}([,. '\u00a0\u202f])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)[.,]([0-9]+))?")
 _COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
-"""A spreadsheet's error, such as `#REF!`, is none."""
+"""A spreadsheet's error, such as `#REF!`, is not a comment."""
 
 
 @dataclass(frozen=True, slots=True)

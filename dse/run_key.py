@@ -1,5 +1,6 @@
 """What decides whether a stored label answers for a new run."""
 
+import math
 from dataclasses import dataclass
 
 DEFAULT_TIMEOUT_SECONDS = 3600.0
@@ -24,3 +25,9 @@ class Limits:
 
     timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS
     memory_gb: float | None = None
+
+    def lift(self, hit: "Limits", *, timed_out: bool, out_of_memory: bool) -> bool:
+        """Whether these raise the limit that ended a run under the limits `hit`."""
+        if timed_out:
+            return self.timeout_seconds > hit.timeout_seconds
+        return out_of_memory and (self.memory_gb or math.inf) > (hit.memory_gb or math.inf)

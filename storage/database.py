@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
@@ -67,9 +67,9 @@ class Database:
     def describe_absence(self) -> str:
         return f"there is no database at {self.location}. Name one with --db, or make one with `dse import`."
 
-    def describe_unknown(self, patterns: Iterable[str]) -> list[str]:
+    def describe_unknown(self, patterns: Sequence[str]) -> list[str]:
         """A message for each name or glob that picks no kernel. An empty database has none to suggest."""
-        kernels = self.kernels()
+        kernels = self.kernels() if patterns else {}
         known = [name for names in kernels.values() for name in names]
         return [
             f"{self.location} has no kernel {shown(pattern)}: {suggestion(pattern, known)}"
@@ -77,7 +77,7 @@ class Database:
             if known and not any(Filters([pattern]).keeps_kernel(*kernel) for kernel in kernels.items())
         ]
 
-    def warn_of_unknown(self, patterns: Iterable[str]) -> None:
+    def warn_of_unknown(self, patterns: Sequence[str]) -> None:
         """A misspelt name among good ones would go unseen, and might leave a test kernel in a training."""
         for message in self.describe_unknown(patterns):
             self._warn(message)

@@ -55,11 +55,8 @@ class Record:
             return False
         if self.limits is None:
             return True
-        if self.label.status is Status.TIMEOUT:
-            return limits.timeout_seconds <= self.limits.timeout_seconds
-        if self.label.out_of_memory and self.limits.memory_gb is not None:
-            return limits.memory_gb is not None and limits.memory_gb <= self.limits.memory_gb
-        return True
+        timed_out = self.label.status is Status.TIMEOUT
+        return not limits.lift(self.limits, timed_out=timed_out, out_of_memory=self.label.out_of_memory)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from cluster.campaign import JOB_FOLDERS, Campaign
 from cluster.campaign_plan import Batch, DesignChoice
-from cluster.cli.console import note, out, print_json
+from cluster.cli.console import note, out, print_json, say
 from cluster.names import FAILED_RUNS
 from cluster.pool_settings import PoolSettings
 from cluster.runtime import connect, in_job
@@ -72,7 +72,7 @@ def write_jobs(campaign: Campaign, folder: Path, settings: PoolSettings, as_json
     if as_json:
         print_json(entries)
     else:
-        out.print(f"Job folders written in {folder / JOB_FOLDERS}: {len(entries):,}. Nothing was run.", soft_wrap=True)
+        say(f"Job folders written in {folder / JOB_FOLDERS}: {len(entries):,}. Nothing was run.")
 
 
 def run(campaign: Campaign, db: Database, folder: Path, settings: PoolSettings, dashboard: bool, as_json: bool) -> None:
@@ -88,7 +88,7 @@ def run(campaign: Campaign, db: Database, folder: Path, settings: PoolSettings, 
     else:
         out.print(_summary(campaign))
         for line in _whereabouts(campaign, db, folder, files):
-            out.print(line, soft_wrap=True)
+            say(line)
     if lost := campaign.total - campaign.labelled:
         raise SetupError(
             f"{lost:,} of {campaign.total:,} designs have no label, since their runs were killed each time; "

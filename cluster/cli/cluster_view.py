@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.table import Table
 
-from cluster.cli.console import out, print_json, warn
+from cluster.cli.console import out, print_json, say, warn
 from cluster.jobs.api import Cluster, is_loopback
 from cluster.jobs.submitted import list_jobs
 from cluster.jobs.token import Token
@@ -28,7 +28,7 @@ def show_started(node: StandingNode, plan: NodePlan, token: Token, as_json: bool
             f"Submit: dse explore KERNEL --address {node.dashboard_url}",
             f"Add a node: dse cluster up --join {node.dashboard_url}" + ("" if private else " --host ITS_ADDRESS"),
         ]
-    out.print("\n".join(lines), soft_wrap=True)
+    say("\n".join(lines))
 
 
 def show_cluster(cluster: Cluster, as_json: bool) -> None:
@@ -44,9 +44,9 @@ def show_cluster(cluster: Cluster, as_json: bool) -> None:
         name = node["name"] + " (head)" * (node["is_head"] and not node["name"].startswith("head-"))
         figures = f"{node['cpus']:g}", f"{node['gpus']:g}", f"{node['memory_gb']:g} GB"
         table.add_row(name, node["ip"], *figures, _slots(node["slots"]))
-    out.print(f"Dashboard: {cluster.address} (Ray {cluster.ray_version})\n", soft_wrap=True)
+    say(f"Dashboard: {cluster.address} (Ray {cluster.ray_version})\n")
     out.print(table)
-    out.print(f"\nRunning jobs: {', '.join(running) or 'none'}", soft_wrap=True)
+    say(f"\nRunning jobs: {', '.join(running) or 'none'}")
     if here:
         out.print(f"Started here: {', '.join(node.name + ' (ended)' * (not node.alive) for node in here)}")
 

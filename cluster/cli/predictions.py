@@ -10,17 +10,11 @@ from rich.table import Column, Table
 from cluster.cli import console
 from cluster.listed_designs import read_listed
 from dse.design import RESOURCES, Design, Point
-from dse.directives import Rows
 from dse.errors import InputError
 from dse.prediction import Z_90, Prediction
 from dse.space import Space
 
 _SHOWN = 30
-
-
-def read_points(path: Path, space: Space) -> tuple[list[Point], Rows]:
-    designs, rows = read_listed(path, space)
-    return [design.point for design in designs], rows
 
 
 def read_shots(path: Path, space: Space) -> list[Design]:

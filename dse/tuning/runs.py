@@ -1,6 +1,5 @@
 """Runs of the program, and the loss that HPEE makes of them."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -52,9 +51,8 @@ class Run:
         return self.status is RunStatus.OK
 
     def hit_a_limit_below(self, limits: Limits) -> bool:
-        if self.status is RunStatus.OUT_OF_MEMORY:
-            return (self.limits.memory_gb or math.inf) < (limits.memory_gb or math.inf)
-        return self.status is RunStatus.TIMEOUT and self.limits.timeout_seconds < limits.timeout_seconds
+        timed_out, out_of_memory = self.status is RunStatus.TIMEOUT, self.status is RunStatus.OUT_OF_MEMORY
+        return limits.lift(self.limits, timed_out=timed_out, out_of_memory=out_of_memory)
 
 
 Runs = tuple[Run, ...]

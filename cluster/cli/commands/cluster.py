@@ -127,6 +127,4 @@ def prune(
     if as_json:
         console.print_json({"workspaces": len(sizes), "bytes": sum(sizes)})
     else:
-        console.out.print(
-            f"Workspaces deleted from {state_folder()}: {len(sizes):,} ({sum(sizes) / 2**20:,.1f} MB).", soft_wrap=True
-        )
+        console.say(f"Workspaces deleted from {state_folder()}: {len(sizes):,} ({sum(sizes) / 2**20:,.1f} MB).")

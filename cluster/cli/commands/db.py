@@ -78,7 +78,7 @@ def export(
     if json:
         console.print_json({"designs": count, "out": str(out)})
     else:
-        console.out.print(f"Wrote {count:,} designs to {out}.", soft_wrap=True)
+        console.say(f"Wrote {count:,} designs to {out}.")
 
 
 @db.command()
@@ -113,6 +113,6 @@ def _print_summaries(summaries: "list[Summary]") -> None:
         cells = (cell.ljust(widths[at]) if at < len(words) else cell.rjust(widths[at]) for at, cell in enumerate(line))
         console.out.print("  ".join(cells), style="bold" if line is lines[0] else None, soft_wrap=True)
     for number, text in enumerate(settings, 1):
-        console.out.print(f"[{number}] {quote('; '.join(text.splitlines()))}", soft_wrap=True)
+        console.say(f"[{number}] {quote('; '.join(text.splitlines()))}")
     kernels = len({s.kernel_digest for s in summaries})
     console.out.print(f"Designs: {sum(s.designs for s in summaries):,}. Kernels: {kernels:,}.")

@@ -60,10 +60,9 @@ def import_(
     if json:
         console.print_json(report.to_json())
     else:
-        console.out.print(
+        console.say(
             f"{report.format}: read {report.designs:,} designs of {report.kernels:,} kernel(s), and added "
-            f"{report.added:,} to {database.location}.",
-            soft_wrap=True,
+            f"{report.added:,} to {database.location}."
         )
 
 

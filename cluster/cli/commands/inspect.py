@@ -7,7 +7,7 @@ from rich.table import Column, Table
 from typer import Argument
 
 from cluster.cli import options
-from cluster.cli.console import out, print_json
+from cluster.cli.console import out, print_json, say
 
 _FACTS = {
     "status": ("Status", "{}"),
@@ -39,7 +39,7 @@ def inspect(
         return
     for key, (title, form) in _FACTS.items():
         if key in facts:
-            out.print(f"{title:<17}{form.format(facts[key])}", soft_wrap=True)
+            say(f"{title:<17}{form.format(facts[key])}")
     if "resources" in facts:
         out.print("", _resources(facts))
     if "loops" in facts:

@@ -30,7 +30,8 @@ def predict(
 ) -> None:
     """Score designs with the surrogate. It needs no tool and no Ray."""
     from cluster.cli.inputs import open_space, open_target
-    from cluster.cli.predictions import as_entries, read_points, read_shots, show
+    from cluster.cli.predictions import as_entries, read_shots, show
+    from cluster.listed_designs import read_listed
     from dse.design_files import write_entries
     from dse.parts import capacity
 
@@ -43,7 +44,8 @@ def predict(
             raise InputError(f"{written} is an input, and would be replaced; give the output another name")
     space = open_space(kernel, top, sources, include_dirs, defines, cflags, flow, space_file)
     target = open_target(kernel, part, clock, tool_version)
-    points, rows = read_points(designs, space)
+    asked, rows = read_listed(designs, space)
+    points = [design.point for design in asked]
     labelled = read_shots(shots, space) if shots else []
 
     from dse.surrogate.model import load_model  # After the input is checked, since torch takes seconds to load.

@@ -92,9 +92,8 @@ def train(
         kernels = sorted(facts["kernels"].values())
         console.print_json(facts | {"kernels": kernels, "model": str(out), "simulated": trained.simulated})
         return
-    console.out.print(
+    console.say(
         f"Wrote {out}: {facts['iterations']:,} iterations on {facts['labels']:,} "
         f"{'simulated ' if trained.simulated else ''}labels of {len(facts['kernels'])} kernels. "
-        f"Summed RMSE on the validation kernels: {facts['validation_rmse_sum']:.3f}.",
-        soft_wrap=True,
+        f"Summed RMSE on the validation kernels: {facts['validation_rmse_sum']:.3f}."
     )
